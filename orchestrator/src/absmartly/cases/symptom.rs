@@ -1,0 +1,146 @@
+//! How one SDK's answers to a case differ from another's, and when two differences have one cause.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use super::Case;
+use super::audience_traits::MATCH;
+use super::traits::Traits;
+use crate::absmartly::actions::gives_variant;
+use crate::compare::divergence::differing_paths;
+use crate::compare::{Answer, ERROR_PATH, Status};
+use crate::judge::known::Impact;
+
+const VARIANT: &str = "another variant";
+const READING_A_VARIABLE: &str = "reading a variable";
+const HANGS: &str = " hangs";
+
+#[derive(Clone, Debug)]
+pub struct Difference {
+    pub step: usize,
+    pub path: String,
+    /// The same words for the same kind of difference, wherever in a case it shows.
+    pub symptom: String,
+    /// The kind of call that showed it.
+    pub area: &'static str,
+    /// Whether the baseline's variant is the higher one.
+    falls: bool,
+}
+
+impl Difference {
+    pub fn impact(&self, case: &Case) -> Impact {
+        match Impact::of(case.steps[self.step].action, &self.path) {
+            _ if self.step == 0 => Impact::Variant,
+            impact => impact,
+        }
+    }
+
+    pub fn is_hang(&self) -> bool {
+        self.symptom.ends_with(HANGS)
+    }
+}
+
+/// Stops at the first difference that leaves the two contexts in different states, since the rest follows from it.
+pub fn differences(case: &Case, baseline: &[Answer], other: &[Answer]) -> Vec<Difference> {
+    let mut found: Vec<Difference> = Vec::new();
+    for (step, ((call, baseline), other)) in case.steps.iter().zip(baseline).zip(other).enumerate() {
+        for path in differing_paths(baseline, other) {
+            let (action, is_field) = (call.action, path.starts_with("events["));
+            let symptom = match path.as_str() {
+                ERROR_PATH if other.status == Status::Hung => format!("{}{HANGS}", family(action)),
+                ERROR_PATH if other.status == Status::Raised => format!("{} raises", family(action)),
+                ERROR_PATH => format!("{} does not raise", family(action)),
+                "result" if gives_variant(action) => VARIANT.to_owned(),
+                // Which experiments a variable exposes decides every field of those exposures.
+                _ if path == "events" || is_field && action == "variableValue" => {
+                    format!("other events from {}", family(action))
+                }
+                _ if is_field => format!("another {}", event_field(&path, baseline)),
+                _ if step == 0 => "another state after creation".to_owned(),
+                _ => format!("another result of {}", action.replace("peekV", "v")),
+            };
+            if found.iter().all(|earlier| earlier.symptom != symptom) {
+                found.push(Difference {
+                    step,
+                    path,
+                    symptom,
+                    area: family(action),
+                    falls: baseline.result.as_i64() > other.result.as_i64(),
+                });
+            }
+            if !is_field {
+                return found;
+            }
+        }
+    }
+    found
+}
+
+/// Calls that SDKs guard, and log for, in one place.
+fn family(action: &'static str) -> &'static str {
+    match action {
+        "createContextWith" | "createContextFailed" => "creation",
+        "treatment" | "peek" => "assigning",
+        "variableValue" | "peekVariableValue" => READING_A_VARIABLE,
+        "variableKeys" | "variableKeysMap" | "globalCustomFieldKeys" | "customFieldValue" | "customFieldValueType" => {
+            "reading keys or fields"
+        }
+        other => other,
+    }
+}
+
+/// Names a field alike in an event of its own and in a batch: `exposure.unit`.
+fn event_field(path: &str, answer: &Answer) -> String {
+    let mut parts = path.split(['.', '[', ']']).filter(|part| !part.is_empty()).skip(1);
+    let kind = parts
+        .next()
+        .and_then(|index| answer.events.get(index.parse::<usize>().ok()?))
+        .map_or("event", |event| &event.kind);
+    match parts.skip(1).filter(|part| part.parse::<usize>().is_err()).collect_vec()[..] {
+        [list, field, ..] if kind == "publish" => format!("{}.{field}", list.trim_end_matches('s')),
+        [field, ..] => format!("{kind}.{field}"),
+        [] => kind.to_owned(),
+    }
+}
+
+/// A symptom, and the traits without which it does not show.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Cause {
+    pub symptom: String,
+    pub area: &'static str,
+    pub traits: BTreeSet<String>,
+}
+
+impl Cause {
+    /// The traits of a case, with what its difference adds to them.
+    pub fn traits_of(case: &Case, difference: &Difference) -> Traits {
+        let mut traits = Traits::of(case);
+        // Patterns that stop matching and patterns that start to match have different causes.
+        if traits.telling.contains(MATCH) && difference.symptom == VARIANT {
+            let direction = if difference.falls { "missed" } else { "overmatched" };
+            if traits.telling.len() <= 2 { traits.tell(direction) } else { traits.note(direction) }
+        }
+        traits
+    }
+
+    /// Whether a symptom that needs some traits would account for another symptom, in a case that has these.
+    pub fn accounts_for(symptom: &str, needed: &BTreeSet<String>, other: &str, present: &BTreeSet<String>) -> bool {
+        // Another variant shows in every later answer, but raises nothing.
+        let follows = symptom == VARIANT && !other.contains("raise") && !other.ends_with(HANGS);
+        // Reading the wrong experiment shows in the value or, where the values agree, in the exposures.
+        let reads_variable =
+            |symptom: &str| symptom.ends_with("variableValue") || symptom.ends_with(READING_A_VARIABLE);
+        (symptom == other || follows || reads_variable(symptom) && reads_variable(other)) && needed.is_subset(present)
+    }
+
+    /// Causes with one id are one finding. Unusual input is a cause however it shows; a state is one for each kind of call.
+    pub fn id(&self) -> String {
+        let traits = self.traits.iter().join(" + ");
+        match self.traits.iter().all(|name| Traits::is_state(name)) {
+            true if traits.is_empty() => self.symptom.clone(),
+            true => format!("{}: {traits}", self.area),
+            false => traits,
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Which parts of an answer every SDK must agree on, and which may vary.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use serde_json::{Map, Value, json};
+
+use super::actions::Kind;
+use crate::compare::{Answer, Event};
+use crate::suite::Step;
+
+const TIME: &str = "<time>";
+const TIME_FIELDS: [&str; 4] = ["exposedAt", "achievedAt", "setAt", "publishedAt"];
+/// Allows for the clock of a remote wrapper, yet catches a time zone's offset.
+const CLOCK_TOLERANCE_MS: u64 = 10 * 60 * 1000;
+/// Each list of a batch, with the field of its items that serialisers drop when it is null.
+const BATCH_LISTS: [(&str, Option<&str>); 4] =
+    [("units", None), ("exposures", Some("unit")), ("goals", Some("properties")), ("attributes", Some("value"))];
+
+/// What a creation step without `expect` must return.
+pub fn created() -> Value {
+    json!({"ready": true, "failed": false, "finalized": false})
+}
+
+/// Whether the event's data only repeats the payload.
+pub fn echoes_input(event_type: &str) -> bool {
+    matches!(event_type, "ready" | "refresh")
+}
+
+/// Removes the freedom that the contract allows, so that equal behaviour gives equal values.
+pub fn even_out(step: &Step, answer: &mut Answer) {
+    match (step.action.as_str(), &mut answer.result) {
+        ("variableKeys" | "customFieldKeys" | "globalCustomFieldKeys", Value::Array(keys)) => {
+            keys.sort_by(|a, b| a.as_str().cmp(&b.as_str()));
+        }
+        (_, Value::Object(state)) if step.kind() == Kind::Create => drop(state.shift_remove("contextId")),
+        _ => {}
+    }
+    for event in &mut answer.events {
+        match event.kind.as_str() {
+            "exposure" => even_out_record(&mut event.data, Some("unit")),
+            "goal" => even_out_record(&mut event.data, Some("properties")),
+            "publish" => even_out_batch(&mut event.data),
+            _ => {}
+        }
+    }
+}
+
+pub fn even_out_batch(batch: &mut Value) {
+    mask_times(batch);
+    let Value::Object(batch) = batch else { return };
+    if batch.get("historic") == Some(&Value::Bool(false)) {
+        batch.shift_remove("historic");
+    }
+    for (name, nullable) in BATCH_LISTS {
+        match batch.get_mut(name) {
+            Some(Value::Array(items)) if !items.is_empty() => {
+                items.iter_mut().for_each(|item| even_out_record(item, nullable));
+                if name == "units" {
+                    items.sort_by(|a, b| a["type"].as_str().cmp(&b["type"].as_str()));
+                }
+            }
+            Some(Value::Array(_) | Value::Null) => drop(batch.shift_remove(name)),
+            _ => {}
+        }
+    }
+}
+
+fn even_out_record(record: &mut Value, nullable: Option<&str>) {
+    mask_times(record);
+    if let (Value::Object(record), Some(key)) = (record, nullable) {
+        record.entry(key).or_insert(Value::Null);
+    }
+}
+
+/// Replaces each plausible timestamp with the placeholder. One that is wrong keeps a stable description.
+pub fn mask_times(data: &mut Value) {
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64);
+    for_each_record(data, &mut |record| {
+        for key in TIME_FIELDS {
+            if let Some(time) = record.get_mut(key).filter(|time| time.is_number()) {
+                let plausible = time.as_u64().is_some_and(|time| time.abs_diff(now) <= CLOCK_TOLERANCE_MS);
+                *time = if plausible { TIME } else { "<time, but not the present in milliseconds>" }.into();
+            }
+        }
+    });
+}
+
+/// Visits an exposure, a goal, or a batch and its items; never the user's own values inside them.
+fn for_each_record(data: &mut Value, visit: &mut impl FnMut(&mut Map<String, Value>)) {
+    let Value::Object(record) = data else { return };
+    visit(record);
+    for (name, _) in BATCH_LISTS {
+        if let Some(Value::Array(items)) = record.get_mut(name) {
+            items.iter_mut().filter_map(Value::as_object_mut).for_each(&mut *visit);
+        }
+    }
+}
+
+/// Leaves out of an evened answer what is not compared across SDKs.
+pub fn keep_comparable(step: &Step, answer: &mut Answer) {
+    if step.kind() == Kind::Create && step.expect.events.is_none() {
+        answer.events.clear();
+    }
+    if let ("readyError", Value::Object(error)) = (step.action.as_str(), &mut answer.result) {
+        error.shift_remove("message");
+    }
+    answer.events.iter_mut().for_each(drop_echo_and_wording);
+}
+
+pub fn drop_echo_and_wording(event: &mut Event) {
+    if !matches!(event.kind.as_str(), "exposure" | "goal" | "publish") {
+        event.data = Value::Null;
+    }
+}
+
+/// Times are judged by expectations alone, unless they are not even numbers.
+pub fn drop_times(data: &mut Value) {
+    for_each_record(data, &mut |record| {
+        let is_time = |value: &Value| value.is_null() || value.as_str().is_some_and(|text| text.starts_with("<time"));
+        record.retain(|key, value| !(TIME_FIELDS.contains(&key.as_str()) && is_time(value)));
+    });
+}
+
+/// Lays the file's default exposure under each one that a step expects.
+pub fn complete_exposures(step: &mut Step, defaults: &Map<String, Value>) {
+    let complete = |exposure: &mut Value| {
+        if let Value::Object(exposure) = exposure {
+            for (key, value) in defaults {
+                exposure.entry(key).or_insert_with(|| value.clone());
+            }
+        }
+    };
+    let complete_batch = |batch: &mut Value| {
+        batch.get_mut("exposures").and_then(Value::as_array_mut).into_iter().flatten().for_each(complete);
+    };
+    for event in step.expect.events.iter_mut().flatten() {
+        match (event.kind.as_str(), &mut event.data) {
+            ("exposure", Some(exposure)) => complete(exposure),
+            ("publish", Some(batch)) => complete_batch(batch),
+            _ => {}
+        }
+    }
+    if let (Kind::Requests, Some(Value::Array(requests))) = (step.kind(), &mut step.expect.result) {
+        for (key, body) in requests.iter_mut().filter_map(Value::as_object_mut).flatten() {
+            if key == "body" || key == "rawBody" {
+                complete_batch(body);
+            }
+        }
+    }
+}

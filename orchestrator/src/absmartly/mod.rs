@@ -1,0 +1,13 @@
+//! Everything that is particular to ABsmartly's SDKs.
+
+pub mod actions;
+pub mod cases;
+pub mod collector;
+pub mod contract;
+pub mod delivery;
+pub mod hashing;
+pub mod live;
+pub mod payload;
+pub mod probes;
+pub mod session;
+pub mod wire;

@@ -1,0 +1,105 @@
+//! What a scenario can script for the collector, and what it can assert about the requests received.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::contract;
+
+/// Replies to use, in order, before the usual ones.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct Script {
+    pub get: Vec<ScriptedReply>,
+    pub put: Vec<ScriptedReply>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct ScriptedReply {
+    pub status: Option<u16>,
+    pub body: Option<String>,
+    /// Milliseconds.
+    pub delay: u64,
+    pub hold: bool,
+    pub drop: bool,
+    pub truncate: bool,
+    pub times: Option<usize>,
+}
+
+impl Script {
+    /// The reply to the request of this method that has `earlier` such requests before it.
+    pub fn reply(&self, method: &str, mut earlier: usize) -> ScriptedReply {
+        for reply in if method == "GET" { &self.get } else { &self.put } {
+            match earlier.checked_sub(reply.times.unwrap_or(1)) {
+                Some(rest) => earlier = rest,
+                None => return reply.clone(),
+            }
+        }
+        ScriptedReply::default()
+    }
+}
+
+/// One request that the collector received.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Exchange {
+    /// Milliseconds since the scenario began.
+    pub at: u64,
+    /// Milliseconds since the previous request of this method.
+    pub gap: u64,
+    pub method: String,
+    pub path: String,
+    pub query: BTreeMap<String, String>,
+    pub headers: BTreeMap<String, String>,
+    pub body: String,
+    /// What the collector did, such as `503` or `dropped`.
+    pub reply: String,
+}
+
+impl Exchange {
+    /// The fields and headers that the expectation names; the rest varies by HTTP client.
+    fn view(&self, expected: &Map<String, Value>) -> Value {
+        let body = |even_out: fn(&mut Value)| {
+            let mut body = match self.body.as_str() {
+                "" => Value::Null,
+                text => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
+            };
+            even_out(&mut body);
+            body
+        };
+        let fields = expected.iter().filter_map(|(key, wanted)| {
+            let value = match key.as_str() {
+                "method" => json!(self.method),
+                "path" => json!(self.path),
+                "query" => json!(self.query),
+                "headers" => {
+                    let named = self.headers.iter().filter(|(name, _)| wanted.get(name).is_some());
+                    json!(named.collect::<BTreeMap<_, _>>())
+                }
+                "body" => body(contract::even_out_batch),
+                "rawBody" => body(contract::mask_times),
+                "gap" => json!(self.gap),
+                _ => return None,
+            };
+            Some((key.clone(), value))
+        });
+        Value::Object(fields.collect())
+    }
+}
+
+/// The result of a `requests` step. When the count is wrong, the request lines say all that matters.
+pub fn requests_result(received: &[Exchange], expected: Option<&Value>) -> Value {
+    let usual = json!({"method": null, "path": null, "body": null});
+    let expected = expected.and_then(Value::as_array);
+    let views = received.iter().enumerate().map(|(index, request)| {
+        let fields = match expected {
+            Some(expected) if expected.len() == received.len() => expected[index].as_object(),
+            Some(_) => None,
+            None => usual.as_object(),
+        };
+        fields.map_or_else(|| format!("{} {}", request.method, request.path).into(), |fields| request.view(fields))
+    });
+    Value::Array(views.collect())
+}

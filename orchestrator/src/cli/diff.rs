@@ -1,0 +1,103 @@
+//! `conformance diff`: finds and shrinks the inputs on which targets disagree.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::anyhow;
+use clap::Args;
+use itertools::Itertools;
+
+use super::flags::SettingFlags;
+use super::run::choose_reference;
+use crate::config::targets::Choice;
+use crate::diff::{Search, output};
+use crate::execute::{Building, Fleet};
+use crate::judge::layers::{Layers, entries_by_target};
+use crate::render::diff_terminal;
+use crate::report::findings::DiffReport;
+use crate::report::{RunInfo, SCHEMA_VERSION, TargetInfo, store};
+use crate::suite::select::Shard;
+use crate::support::exit::{Ending, Stop};
+use crate::support::files::{ensure_writable, lock};
+use crate::support::interrupt::unless_interrupted;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The same seed gives the same findings
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// How many behaviour cases to generate [default: 16000, or none with --units-file or --data]
+    #[arg(long, value_name = "N")]
+    cases: Option<usize>,
+    /// How many units the sweep assigns, each in 20 experiments [default: 64000]
+    #[arg(long, value_name = "N")]
+    units: Option<usize>,
+    /// Sweep your own unit ids, one on each line
+    #[arg(long, value_name = "FILE")]
+    units_file: Option<PathBuf>,
+    /// Sweep your own context payload, as the collector serves it
+    #[arg(long, value_name = "FILE")]
+    data: Option<PathBuf>,
+    /// Only this share of the units and cases, such as 2/4
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Show every finding in full, known ones too
+    #[arg(short, long)]
+    verbose: bool,
+    #[command(flatten)]
+    targets: Choice,
+    #[command(flatten)]
+    settings: SettingFlags,
+}
+
+pub async fn main(arguments: Arguments) -> Ending {
+    let Arguments { seed, cases, units, units_file, data, shard, .. } = arguments;
+    let (started, run) = (Instant::now(), RunInfo::starting_now(shard));
+    let settings = arguments.settings.settings()?;
+    let search = Search { seed, units, cases, shard, units_file, data };
+    let population = search.population()?;
+    let targets = arguments.targets.resolve(&settings).await?;
+    if targets.len() < 2 {
+        return Err(anyhow!(
+            "`diff` needs two targets or more, such as --sdk javascript,{}",
+            targets[0].sdk.replace("javascript", "javascript@./path")
+        )
+        .into());
+    }
+    let layers: Vec<_> =
+        targets.iter().map(|target| Layers::read(&target.sdk, settings.known_failures(), false)).try_collect()?;
+    ensure_writable(settings.out())?;
+
+    let mut report = DiffReport {
+        schema_version: SCHEMA_VERSION,
+        reference: choose_reference(&arguments.settings, &settings, &targets)?,
+        targets: targets.iter().map(|target| (target.name.clone(), TargetInfo::planned(target))).collect(),
+        assignments: targets.iter().map(|target| (target.name.clone(), 0)).collect(),
+        run,
+        seed,
+        ..DiffReport::default()
+    };
+    let mut fleet = Fleet::new(&targets, &settings, Building::AsNeeded);
+    let found = unless_interrupted(search.run(&mut fleet, population, &mut report))
+        .await
+        .unwrap_or_else(|| Err(anyhow!("the search was interrupted")));
+    let found = found.inspect_err(|error| report.gaps.push(format!("{error:#}"))).unwrap_or_default();
+    if report.gaps.is_empty() && report.cases == 0 && report.assignments.values().all(|count| *count == 0) {
+        report.gaps.push("there was no unit and no case to compare".to_owned());
+    }
+    let logs = fleet.finish().await;
+
+    let known = entries_by_target(&report.targets, &layers);
+    let files = output::judge(&mut report, &found, &known);
+    report.run.duration_ms = started.elapsed().as_millis() as u64;
+    let saved = async {
+        let _lock = lock(settings.out()).await?;
+        output::save(settings.out(), &report, &files)?;
+        store::save_logs(settings.out(), &logs)?;
+        store::show_findings(settings.out(), &report)
+    };
+    let saved = saved.await;
+    diff_terminal::print(&report, settings.out(), arguments.verbose);
+    saved.map_err(Stop::incomplete)?;
+    Ok(output::exit(&report))
+}

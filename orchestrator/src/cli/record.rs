@@ -1,0 +1,112 @@
+//! `conformance record`: fills in missing expectations from the reference.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use clap::Args;
+use itertools::Itertools;
+
+use super::flags::{SettingFlags, SuiteFlags};
+use crate::compare::Status;
+use crate::config::targets::{self, Choice};
+use crate::execute::{Building, Fleet, Worker};
+use crate::suite::record::{Recordings, expectation, fill_in};
+use crate::suite::select::Filter;
+use crate::suite::{self, Scenario};
+use crate::support::exit::{Ending, Exit, Stop};
+use crate::support::files::write_text;
+use crate::support::interrupt::or_stop;
+use crate::support::text::{counted, printable};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Scenario files or folders to complete in place
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    suite: SuiteFlags,
+    #[command(flatten)]
+    targets: Choice,
+    #[command(flatten)]
+    settings: SettingFlags,
+}
+
+pub async fn main(mut arguments: Arguments) -> Ending {
+    let settings = arguments.settings.settings()?;
+    let paths = if arguments.paths.is_empty() { arguments.suite.paths() } else { arguments.paths };
+    if paths.is_empty() {
+        return Err(anyhow!("name the scenario file to record").into());
+    }
+    let files = suite::read_files(&paths)?;
+    let filter = Filter::new(&arguments.suite.filter)?;
+    let scenarios: Vec<Scenario> = files.iter().map(|file| suite::parse(file, true)).flatten_ok().try_collect()?;
+    suite::ensure_distinct(&scenarios)?;
+    let selected = scenarios.iter().filter(|scenario| filter.matches(&scenario.name, &scenario.tags)).collect_vec();
+    if selected.is_empty() {
+        return Err(Stop::incomplete(anyhow!("no scenario was selected")));
+    }
+
+    if arguments.targets.names_nothing() {
+        arguments.targets.sdk = vec![targets::reference_name(&settings)];
+    }
+    let mut targets = arguments.targets.resolve(&settings).await?;
+    if targets.len() > 1 {
+        let reference = targets::reference(settings.reference.as_deref(), targets.iter().map(|target| &target.name));
+        let reference =
+            reference.ok_or_else(|| anyhow!("name one target to record from, or choose one with --reference"))?;
+        targets.retain(|target| target.name == reference);
+    }
+    let mut fleet = Fleet::new(&targets, &settings, Building::AsNeeded);
+    let recordings = or_stop(async {
+        fleet.start_containers().await;
+        let mut worker = fleet.start(&targets[0]).await.map_err(|problem| anyhow!("{} {problem}", targets[0].name))?;
+        record(&mut worker, &selected).await
+    });
+    let recordings = recordings.await?;
+    drop(fleet);
+
+    let texts: Vec<_> = files.iter().map(|file| fill_in(file, &recordings)).try_collect().map_err(Stop::incomplete)?;
+    for (file, (text, filled)) in files.iter().zip(texts) {
+        if filled > 0 {
+            write_text(file.name.as_ref(), &text).map_err(Stop::incomplete)?;
+        }
+        say!("{}: filled in {}", printable(&file.name, 500), counted(filled, "gap"));
+    }
+    say!("Read them over: {} can be wrong too.", targets[0].name);
+    Ok(Exit::Green)
+}
+
+/// Fails unless the reference answered every step, so that no file is left half recorded.
+async fn record(worker: &mut Worker, scenarios: &[&Scenario]) -> Result<Recordings> {
+    for scenario in scenarios {
+        let missing = worker.link.capabilities.missing_for(scenario);
+        ensure!(
+            missing.is_empty(),
+            "`{}` needs {}, which the reference lacks; leave it out with --filter",
+            scenario.name,
+            missing.join(", ")
+        );
+    }
+    let mut attempts = Vec::new();
+    worker.run(scenarios, |index, attempt| attempts.push((scenarios[index], attempt))).await;
+    if let Some(problem) = &worker.info.problem {
+        bail!("the reference {problem}");
+    }
+    let mut recordings = Recordings::new();
+    for (scenario, attempt) in attempts {
+        if let Some(fault) = attempt.fault {
+            bail!("`{}`, step {}: {fault}", scenario.name, attempt.answers.len());
+        }
+        ensure!(
+            attempt.answers.iter().all(|answer| answer.status != Status::Hung),
+            "the reference hung in `{}`",
+            scenario.name
+        );
+        if let Some(last) = attempt.answers.last().filter(|_| attempt.answers.len() < scenario.steps.len()) {
+            bail!("the reference could not create the context of `{}`: {}", scenario.name, last.message);
+        }
+        let steps = scenario.steps.iter().zip(attempt.answers);
+        let expectations = steps.map(|(step, answer)| (step.clone(), expectation(step, answer, scenario.matching)));
+        recordings.insert(scenario.name.clone(), expectations.collect());
+    }
+    Ok(recordings)
+}

@@ -1,0 +1,56 @@
+//! `conformance unit`: each SDK's own tests, side by side.
+
+use std::num::NonZeroUsize;
+
+use clap::Args;
+use futures::{StreamExt, stream};
+use indexmap::IndexMap;
+
+use super::flags::FolderFlags;
+use super::side::SideRun;
+use crate::config::Span;
+use crate::execute::Progress;
+use crate::launch::Log;
+use crate::launch::install::Site;
+use crate::report::board::Board;
+use crate::report::side::SideKind;
+use crate::support::exit::Ending;
+use crate::support::files::ensure_writable;
+use crate::support::interrupt::unless_interrupted;
+use crate::unit::{self, choice::UnitChoice};
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    choice: UnitChoice,
+    /// The time that one SDK's tests may take [default: 600s]
+    #[arg(long, visible_alias = "unit-timeout", value_name = "DURATION", env = "UNIT_TEST_TIMEOUT")]
+    timeout: Option<Span>,
+    /// The most SDKs to test at once [default: all]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    folders: FolderFlags,
+}
+
+pub async fn main(arguments: Arguments) -> Ending {
+    let run = SideRun::starting_now(SideKind::Unit);
+    let mut settings = arguments.folders.settings()?;
+    settings.unit_timeout = arguments.timeout.or(settings.unit_timeout);
+    let subjects = arguments.choice.resolve(&settings)?;
+    ensure_writable(settings.out())?;
+
+    let names = subjects.iter().map(|subject| &subject.name);
+    let logs: IndexMap<_, _> = names.clone().map(|name| (name.clone(), Log::default())).collect();
+    let (board, progress) = (Board::new(names.clone()), Progress::new(names));
+    let tests = stream::iter(&subjects).for_each_concurrent(arguments.jobs.map(Into::into), async |subject| {
+        let announce = |doing: &str| progress.status(&subject.name, doing);
+        let site = Site { settings: &settings, log: &logs[&subject.name], may_build: true, announce: &announce };
+        unit::test(subject, &site, &board).await
+    });
+    if unless_interrupted(tests).await.is_none() {
+        board.post_gap("the run was interrupted");
+    }
+    drop(progress);
+    run.finish(board, logs, settings.out())
+}

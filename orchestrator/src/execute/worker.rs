@@ -1,0 +1,251 @@
+//! Feeds scenarios to one wrapper as fast as it allows, and deals with a wrapper that goes silent.
+
+use std::cmp::Reverse;
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
+use itertools::Itertools;
+use reqwest::Method;
+
+use super::{Attempt, Fault, Link};
+use crate::absmartly::actions::expected_wait;
+use crate::absmartly::session::{fits_batch, needs_echo, run_batch, run_stepwise};
+use crate::config::Settings;
+use crate::launch::Log;
+use crate::launch::process::{Group, Invocation};
+use crate::report::{Problem, TargetInfo};
+use crate::suite::Scenario;
+
+const BATCH_SIZE: usize = 32;
+/// More would only queue inside the wrapper, with their time-outs running.
+const BATCHES_AT_ONCE: usize = 3;
+const RECOVERIES: usize = 3;
+
+/// Indices of scenarios.
+enum Job {
+    Batch(Vec<usize>),
+    Stepwise(usize),
+    /// With nothing else in flight, so that a silence is this scenario's doing.
+    Alone(usize),
+}
+
+pub struct Worker {
+    pub link: Link,
+    pub info: TargetInfo,
+    pub batching: bool,
+    /// How many more times the wrapper may go silent before it is given up.
+    pub recoveries_left: usize,
+    given_up: bool,
+    launched: Option<(Invocation, Group)>,
+    log: Log,
+    pub in_flight_limit: usize,
+    start_timeout: Duration,
+}
+
+impl Worker {
+    pub fn new(
+        link: Link,
+        info: TargetInfo,
+        launched: Option<(Invocation, Group)>,
+        log: Log,
+        settings: &Settings,
+    ) -> Self {
+        Self {
+            batching: link.capabilities.has("batch"),
+            in_flight_limit: link.capabilities.concurrency().min(settings.jobs.map_or(usize::MAX, Into::into)),
+            start_timeout: settings.start_timeout(),
+            recoveries_left: RECOVERIES,
+            given_up: false,
+            link,
+            info,
+            launched,
+            log,
+        }
+    }
+
+    pub fn is_given_up(&self) -> bool {
+        self.given_up
+    }
+
+    /// Calls `finished` once for each scenario that ran. If the wrapper is given up, the rest never do.
+    pub async fn run(&mut self, scenarios: &[&Scenario], mut finished: impl FnMut(usize, Attempt)) {
+        let (mut queue, mut culprit_is_named) = (self.plan(scenarios), false);
+        while !queue.is_empty() && !self.given_up {
+            let silence = self.run_until_silence(scenarios, &mut queue, &mut finished).await;
+            let Some(fault) = silence.fault().cloned() else { continue };
+            let (place, has_one_suspect) = (silence.place(scenarios), silence.sole_suspect().is_some());
+            let Silence { suspects, batches, crowded } = silence;
+            let healthy = self.is_healthy().await;
+            let timed_out = suspects.iter().any(|(_, attempt)| matches!(attempt.fault, Some(Fault::TimedOut(_))));
+            // A connection that was closed while idle, or a batch that was too slow, says nothing about a scenario.
+            let stale_connection = healthy && !timed_out && self.link.client.reuses_connections;
+            if stale_connection && matches!(fault, Fault::Disconnected(_)) {
+                self.link.client.stop_reusing_connections();
+            }
+            if batches.iter().any(|(_, fault)| matches!(fault, Fault::TimedOut(_))) {
+                self.stop_batching(&mut queue);
+            }
+            // Side by side they would bring the wrapper down again, and spend a restart without showing which did.
+            let retry = if healthy { Job::Stepwise } else { Job::Alone };
+            batches
+                .into_iter()
+                .flat_map(|(indices, _)| indices)
+                .sorted()
+                .rev()
+                .for_each(|index| queue.push_front(retry(index)));
+
+            let is_incident = !healthy || timed_out;
+            let is_last_chance = is_incident && (self.recoveries_left == 0 || !healthy && self.launched.is_none());
+            // Several suspects that get no second attempt stay as not run, since most of them are innocent.
+            let is_guilty = has_one_suspect && (is_last_chance || !crowded && !stale_connection);
+            for (index, attempt) in suspects.into_iter().rev() {
+                if is_guilty { finished(index, attempt) } else { queue.push_front(Job::Alone(index)) }
+            }
+            if is_incident {
+                if is_guilty && !std::mem::replace(&mut culprit_is_named, true) {
+                    self.info.problem = None;
+                }
+                self.recover(format!("{fault} ({place})"), healthy).await;
+            }
+        }
+    }
+
+    /// The scenarios that wait longest go first, so that their waits overlap the rest.
+    fn plan(&self, scenarios: &[&Scenario]) -> VecDeque<Job> {
+        let (batched, stepwise): (Vec<_>, Vec<_>) =
+            (0..scenarios.len()).partition(|&index| self.batching && fits_batch(&self.link, scenarios[index]));
+        let (echoing, quiet): (Vec<_>, Vec<_>) = batched.into_iter().partition(|&index| needs_echo(scenarios[index]));
+        let batches =
+            echoing.chunks(BATCH_SIZE).chain(quiet.chunks(BATCH_SIZE)).map(|indices| Job::Batch(indices.to_vec()));
+        let overlaps = self.in_flight_limit > 1;
+        let stepwise = stepwise
+            .into_iter()
+            .sorted_by_cached_key(|&index| Reverse(if overlaps { expected_wait(scenarios[index]) } else { 0 }))
+            .map(Job::Stepwise);
+        stepwise.chain(batches).collect()
+    }
+
+    /// Runs jobs until none is left or one meets silence, and then lets those in flight end.
+    async fn run_until_silence(
+        &self,
+        scenarios: &[&Scenario],
+        queue: &mut VecDeque<Job>,
+        finished: &mut impl FnMut(usize, Attempt),
+    ) -> Silence {
+        let run = async |job: Job| {
+            let attempts = match &job {
+                Job::Batch(indices) => {
+                    run_batch(&self.link, &indices.iter().map(|&index| scenarios[index]).collect_vec()).await
+                }
+                Job::Stepwise(index) | Job::Alone(index) => Ok(vec![run_stepwise(&self.link, scenarios[*index]).await]),
+            };
+            (job, attempts)
+        };
+        let (mut in_flight, mut silence) = (FuturesUnordered::new(), Silence::default());
+        let (mut batches_in_flight, mut exclusive) = (0, false);
+        loop {
+            while silence.suspects.is_empty()
+                && silence.batches.is_empty()
+                && !exclusive
+                && in_flight.len() < self.in_flight_limit
+            {
+                match queue.front() {
+                    Some(Job::Batch(_)) if batches_in_flight < BATCHES_AT_ONCE => batches_in_flight += 1,
+                    Some(Job::Alone(_)) if in_flight.is_empty() => exclusive = true,
+                    Some(Job::Stepwise(_)) => {}
+                    _ => break,
+                }
+                silence.crowded = !in_flight.is_empty() || !exclusive && self.in_flight_limit > 1;
+                in_flight.extend(queue.pop_front().map(&run));
+            }
+            let Some((job, attempts)) = in_flight.next().await else { return silence };
+            exclusive = false;
+            match (job, attempts) {
+                (Job::Batch(indices), attempts) => {
+                    batches_in_flight -= 1;
+                    match attempts {
+                        Ok(attempts) => {
+                            indices.into_iter().zip(attempts).for_each(|(index, attempt)| finished(index, attempt))
+                        }
+                        Err(fault) if fault.is_silence() => silence.batches.push((indices, fault)),
+                        // Single steps confine a bad reply to its own scenario.
+                        Err(_) => queue.extend(indices.into_iter().map(Job::Stepwise)),
+                    }
+                }
+                (Job::Stepwise(index) | Job::Alone(index), attempts) => {
+                    for attempt in attempts.into_iter().flatten() {
+                        match attempt.fault.as_ref().is_some_and(Fault::is_silence) {
+                            true => silence.suspects.push((index, attempt)),
+                            false => finished(index, attempt),
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn stop_batching(&mut self, queue: &mut VecDeque<Job>) {
+        self.batching = false;
+        let split = |job| match job {
+            Job::Batch(indices) => indices.into_iter().map(Job::Stepwise).collect(),
+            other => vec![other],
+        };
+        *queue = queue.drain(..).flat_map(split).collect();
+    }
+
+    pub async fn is_healthy(&self) -> bool {
+        let client = &self.link.client;
+        let ask =
+            async || matches!(client.send(Method::GET, "/health", None::<&()>, Duration::ZERO).await, Ok((200, _)));
+        // The first request may take another connection that is already closed.
+        tokio::time::timeout(client.timeout / 2, async { ask().await || ask().await }).await.unwrap_or(false)
+    }
+
+    /// Records that the wrapper went silent, and restarts it if it is ours.
+    pub async fn recover(&mut self, cause: String, healthy: bool) {
+        self.log.line(&format!("-- {cause}"));
+        self.info.problem.get_or_insert(Problem::Silent(cause));
+        let launched = self.launched.take();
+        self.given_up = self.recoveries_left == 0 || !healthy && launched.is_none();
+        self.recoveries_left = self.recoveries_left.saturating_sub(1);
+        if let (Some((start, process)), false) = (launched, self.given_up) {
+            drop(process);
+            match start.start_server(&self.log, self.start_timeout).await {
+                Ok((process, url)) => {
+                    self.launched = Some((start, process));
+                    self.link.client.move_to(url);
+                }
+                Err(_) => self.given_up = true,
+            }
+        }
+    }
+}
+
+/// The work that was in flight when a wrapper stopped answering.
+#[derive(Default)]
+struct Silence {
+    suspects: Vec<(usize, Attempt)>,
+    batches: Vec<(Vec<usize>, Fault)>,
+    /// Whether other work may have been the cause.
+    crowded: bool,
+}
+
+impl Silence {
+    fn fault(&self) -> Option<&Fault> {
+        let of_suspects = self.suspects.iter().filter_map(|(_, attempt)| attempt.fault.as_ref());
+        of_suspects.chain(self.batches.iter().map(|(_, fault)| fault)).next()
+    }
+
+    fn sole_suspect(&self) -> Option<&(usize, Attempt)> {
+        self.suspects.iter().exactly_one().ok().filter(|_| self.batches.is_empty())
+    }
+
+    fn place(&self, scenarios: &[&Scenario]) -> String {
+        match self.sole_suspect() {
+            Some((index, attempt)) => format!("at step {} of `{}`", attempt.answers.len(), scenarios[*index].name),
+            None => "with several scenarios in flight; --no-batch --jobs 1 shows which one did it".to_owned(),
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! Known-failure files, and which of their entries apply to a target.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use globset::{Glob, GlobMatcher};
+use schemars::JsonSchema;
+use semver::VersionReq;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::absmartly::actions::gives_variant;
+use crate::support::bundled;
+use crate::support::files::{INPUT_LIMIT, parse_toml, read_text};
+use crate::support::json::is_default;
+use crate::support::text::file_name;
+
+pub const VERSION: i64 = 1;
+pub const BUNDLED_FILE: &str = "known-failures.toml";
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct KnownFile {
+    version: i64,
+    #[serde(default)]
+    pub known: Vec<Entry>,
+    /// Bundled entries that do not hold for your build.
+    #[serde(default)]
+    pub fixed: Vec<Fixed>,
+}
+
+/// One cause, and everything that it breaks.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Entry {
+    pub kind: Kind,
+    #[serde(default)]
+    pub impact: Impact,
+    pub reason: String,
+    /// A range such as `>=1.2, <2`.
+    #[schemars(with = "Option<String>")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub versions: Option<VersionReq>,
+    /// The one target that it holds for, as spelt, such as `javascript@./branch`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cases: Vec<Case>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub capabilities: Vec<String>,
+    /// The ids of findings of `diff`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<String>,
+    /// Set in reports, for an entry that comes with the tool.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub bundled: bool,
+}
+
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Fixed {
+    #[schemars(with = "Option<String>")]
+    pub versions: Option<VersionReq>,
+    pub target: Option<String>,
+    #[serde(default)]
+    pub cases: Vec<Case>,
+    #[serde(default)]
+    pub capabilities: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    SdkBug,
+    MissingFeature,
+    SuiteAssumption,
+    VersionDrift,
+}
+
+/// What it costs users, worst first.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Impact {
+    /// A user gets another variant.
+    Variant,
+    /// Events are lost, repeated or wrong.
+    Events,
+    #[default]
+    Other,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Case {
+    /// A name, or a glob if it holds `*`.
+    pub scenario: String,
+    /// From 0. Left out, any step.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub step: Option<usize>,
+    pub path: String,
+    /// The wrong value, as JSON text.
+    pub seen: String,
+    /// Whether it differs from other SDKs where the scenario expects nothing.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub divergence: bool,
+    /// Whether the SDK gives this value only by chance, so that passing does not make the case stale.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub varies: bool,
+    /// The scenario's file, relative to the folder of this one, unless it is bundled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+}
+
+/// One thing that an entry lists.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Item {
+    Case(Case),
+    Capability(String),
+    Finding(String),
+}
+
+impl Impact {
+    /// The likely impact of a wrong value at this path.
+    pub fn of(action: &str, path: &str) -> Self {
+        if gives_variant(action) && !path.starts_with("events") {
+            Self::Variant
+        } else if path.starts_with("events") || matches!(action, "requests" | "pending") {
+            Self::Events
+        } else {
+            Self::Other
+        }
+    }
+}
+
+impl Case {
+    pub fn glob(&self) -> Option<GlobMatcher> {
+        self.scenario.contains('*').then(|| Glob::new(&self.scenario).ok()).flatten().map(|glob| glob.compile_matcher())
+    }
+
+    pub fn seen_value(&self) -> Value {
+        serde_json::from_str(&self.seen).unwrap_or_default()
+    }
+
+    pub fn names(&self, scenario: &str) -> bool {
+        self.scenario == scenario || self.glob().is_some_and(|glob| glob.is_match(scenario))
+    }
+
+    pub fn place(&self) -> (&str, Option<usize>, &str) {
+        (&self.scenario, self.step, &self.path)
+    }
+}
+
+impl KnownFile {
+    pub fn parse(text: &str, name: &str) -> Result<Self> {
+        // An emptied file lists nothing.
+        if text.trim().is_empty() {
+            return Ok(Self::default());
+        }
+        let file: Self = parse_toml(text, name)?;
+        ensure!(file.version == VERSION, "{name}: this release reads version {VERSION}, not {}", file.version);
+        ensure!(file.known.iter().all(|entry| !entry.reason.trim().is_empty()), "{name}: every entry needs a reason");
+        for case in file.known.iter().flat_map(|entry| &entry.cases) {
+            serde_json::from_str::<Value>(&case.seen).with_context(|| {
+                format!("{name}: `seen` of `{}` must be JSON text, such as '1' or '\"raised\"'", case.scenario)
+            })?;
+            ensure!(!case.scenario.contains('*') || case.glob().is_some(), "{name}: `{}` is not a glob", case.scenario);
+        }
+        Ok(file)
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::parse(&read_text(path, INPUT_LIMIT)?, &path.display().to_string())
+    }
+
+    pub fn bundled(sdk: &str) -> Result<Self> {
+        Self::parse(&bundled::wrapper_text(sdk, BUNDLED_FILE).unwrap_or_default(), &format!("{sdk}/{BUNDLED_FILE}"))
+    }
+}
+
+pub fn local_path(folder: &Path, sdk: &str) -> PathBuf {
+    folder.join(format!("{}.toml", file_name(sdk)))
+}

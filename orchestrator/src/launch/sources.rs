@@ -1,0 +1,57 @@
+//! Finds the folder of a path or git source, and builds it in a copy when the user says how.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+use super::cache::Shelf;
+use super::git;
+use super::install::Site;
+use super::process::Invocation;
+use super::tree::Tree;
+use crate::config::source::Source;
+use crate::support::text::{digest, file_name};
+
+/// A folder that must not be written to.
+pub struct Checkout {
+    pub tree: Tree,
+    pub commit: Option<String>,
+}
+
+/// The source as the user has it, or as it was committed.
+pub async fn locate(source: &Source, site: &Site<'_>) -> Result<Checkout> {
+    match source {
+        Source::Path(path) => Ok(Checkout { tree: Tree::new(path, site.settings)?, commit: git::head(path).await }),
+        Source::Git { url, commit } => {
+            let folder = git::checkout(url, commit, site).await?;
+            Ok(Checkout { tree: Tree::new(&folder, site.settings)?, commit: Some(commit.clone()) })
+        }
+        Source::Pinned | Source::Release(_) => bail!("a release has no source folder; name a path or a git commit"),
+    }
+}
+
+/// The source after the user's `build` command, if there is one.
+pub async fn built(sdk: &str, source: &Source, site: &Site<'_>) -> Result<Checkout> {
+    let checkout = locate(source, site).await?;
+    let configured = site.settings.of_sdk(sdk);
+    let Some(build) = configured.build else { return Ok(checkout) };
+
+    let key = digest(format!("{} {build:?} {:?}", checkout.tree.digest()?, configured.env));
+    let make = async |entry: &Path| {
+        site.begin("building")?;
+        checkout.tree.copy_to(&entry.join("sdk"))?;
+        let command = Invocation { arguments: build.arguments(), folder: Some(entry.join("sdk")), env: configured.env };
+        command.run(site.log).await.context("the build failed")
+    };
+    let entry = Shelf::new("builds", &shelf_name(sdk, source))?.keeping_latest().get_or_make(&key, make).await?;
+    Ok(Checkout { tree: Tree::new(&entry.join("sdk"), site.settings)?, ..checkout })
+}
+
+/// Successive edits of one source share a shelf.
+pub(super) fn shelf_name(sdk: &str, source: &Source) -> String {
+    let place = match source {
+        Source::Path(path) => format!("{:?}", path.canonicalize().ok()),
+        other => other.to_string(),
+    };
+    format!("{}-{}", file_name(sdk), digest(place))
+}

@@ -1,0 +1,73 @@
+//! The page of SDK bugs, made from the bundled known failures.
+
+use std::fmt::Write;
+
+use anyhow::Result;
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use crate::judge::known::{Entry, Impact, Kind, KnownFile};
+use crate::support::bundled;
+
+const INTRODUCTION: &str = "# SDK bugs found
+
+Each line is one cause, in the release that the SDK's wrapper pins. To see one, run its scenario:
+
+    conformance run --sdk javascript,python --filter SCENARIO -v
+
+`conformance list bugs` writes this page from the wrappers' `known-failures.toml`. The causes are model-labelled, from each
+SDK's source and from calling it directly.
+";
+
+const SECTIONS: [&str; 6] = [
+    "A user gets another variant",
+    "Events are lost, repeated or wrong",
+    "Other bugs",
+    "Bugs of an older SDK inside a binding",
+    "Missing features",
+    "Differences from the reference that are no bugs",
+];
+
+fn section(entry: &Entry) -> usize {
+    match (entry.kind, entry.impact) {
+        (Kind::SuiteAssumption, _) => 5,
+        (_, Impact::Variant) => 0,
+        (Kind::SdkBug | Kind::VersionDrift, Impact::Events) => 1,
+        (Kind::SdkBug, Impact::Other) => 2,
+        (Kind::VersionDrift, Impact::Other) => 3,
+        (Kind::MissingFeature, _) => 4,
+    }
+}
+
+pub fn page() -> Result<String> {
+    let mut causes: IndexMap<(usize, String), Vec<(String, Entry)>> = IndexMap::new();
+    for sdk in bundled::wrapper_names() {
+        for entry in KnownFile::bundled(&sdk)?.known {
+            causes.entry((section(&entry), entry.reason.clone())).or_default().push((sdk.clone(), entry));
+        }
+    }
+    let mut page = INTRODUCTION.to_owned();
+    for (index, title) in SECTIONS.iter().enumerate() {
+        let mut rows = causes.iter().filter(|((section, _), _)| *section == index).peekable();
+        if rows.peek().is_some() {
+            write!(page, "\n## {title}\n\n| SDKs | Cause | Shown by |\n|---|---|---|\n")?;
+        }
+        for ((_, reason), listed) in rows {
+            let sdks = listed.iter().map(|(sdk, _)| sdk).unique().join(", ");
+            writeln!(page, "| {sdks} | {} | {} |", escape(reason), evidence(&listed[0].1))?;
+        }
+    }
+    Ok(page)
+}
+
+fn evidence(entry: &Entry) -> String {
+    match entry.cases.iter().map(|case| &case.scenario).unique().collect_vec()[..] {
+        [] => entry.capabilities.iter().map(|name| format!("no `{name}`")).join(", "),
+        [only] => format!("`{only}`"),
+        [first, ref others @ ..] => format!("`{first}` and {} more", others.len()),
+    }
+}
+
+fn escape(text: &str) -> String {
+    text.chars().flat_map(|c| "\\|<>*_[]".contains(c).then_some('\\').into_iter().chain([c])).collect()
+}

@@ -1,0 +1,181 @@
+//! The results as a flat list of checks, for test viewers and scripts. The text is not yet escaped.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use itertools::Itertools;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::issues;
+use super::view::{View, side_result_fails};
+use crate::report::side::SideReport;
+use crate::report::{Divergence, Failure, Outcome, Report, SCHEMA_VERSION, ScenarioResult, UNSUPPORTED_PATH, Verdict};
+use crate::support::exit::Exit;
+use crate::support::json::word;
+use crate::support::text::printable;
+
+const MOST_PROBLEMS: usize = 10;
+const VALUE_LENGTH: usize = 300;
+
+/// A target's scenarios, or checks of another kind.
+pub struct Suite<'a> {
+    pub name: String,
+    pub checks: Vec<Check<'a>>,
+}
+
+#[derive(Serialize)]
+pub struct Check<'a> {
+    pub name: Cow<'a, str>,
+    pub state: State,
+    pub details: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rerun: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Passed,
+    /// It did not pass, and does not fail the run.
+    Excused,
+    /// A wrong answer.
+    Failure,
+    /// A broken run.
+    Error,
+}
+
+impl<'a> Check<'a> {
+    fn new(name: impl Into<Cow<'a, str>>, state: State, detail: String) -> Self {
+        Self { name: name.into(), state, details: vec![detail], rerun: None }
+    }
+}
+
+/// Some check is a failure or an error just when the exit code is not 0.
+pub fn suites(view: View<'_>) -> Vec<Suite<'_>> {
+    let mut suites = Vec::new();
+    let mut add = |name: &str, checks: Vec<_>| suites.push(Suite { name: name.to_owned(), checks });
+    if let Some(report) = view.report {
+        let explainer = Explainer::new(report);
+        for target in report.targets.keys() {
+            add(target, report.results.iter().map(|result| explainer.check(result, target)).collect());
+        }
+        add("cross-sdk-consistency", unblamed(report));
+        let stale = report.stale.iter().map(|stale| format!("{}: {}", stale.target, issues::describe_stale(stale)));
+        add("stale-known-failures", stale.map(|text| Check::new(text.clone(), State::Failure, text)).collect());
+    }
+    let findings = view.diff.into_iter().flat_map(|diff| &diff.findings).map(|finding| {
+        let state = if finding.known { State::Excused } else { State::Failure };
+        Check::new(&finding.id, state, format!("{}: {}", finding.summary, issues::describe_groups(&finding.groups)))
+    });
+    add("diff", findings.collect());
+    view.sides.iter().for_each(|side| add(&word(side.kind), side_checks(side)));
+    let reasons = view.incompleteness().into_iter().zip(1..);
+    add(
+        "completeness",
+        reasons.map(|(reason, number)| Check::new(format!("gap {number}"), State::Error, reason)).collect(),
+    );
+    suites.retain(|suite| !suite.checks.is_empty());
+    suites
+}
+
+/// The disagreements that fail the run through no target's cell.
+fn unblamed(report: &Report) -> Vec<Check<'_>> {
+    let unblamed =
+        report.divergences.iter().filter(|found| found.unlisted.iter().any(|name| !found.blamed.contains(name)));
+    let first_of_each = unblamed.unique_by(|found| &found.scenario);
+    first_of_each.map(|found| Check::new(&found.scenario, State::Failure, describe_divergence(found))).collect()
+}
+
+fn side_checks(side: &SideReport) -> Vec<Check<'_>> {
+    let none_passed = side.sdks.values().all(|result| result.outcome != Outcome::Pass);
+    let checks = side.sdks.iter().map(|(name, result)| {
+        let state = match result.outcome {
+            Outcome::Pass => State::Passed,
+            Outcome::Error | Outcome::NotRun => State::Error,
+            _ if side_result_fails(result) || none_passed => State::Failure,
+            _ => State::Excused,
+        };
+        Check::new(name, state, result.summary.clone())
+    });
+    checks.collect()
+}
+
+/// `failed-tests.json`.
+pub fn failed_tests<'a>(view: View, suites: &'a [Suite]) -> impl Serialize + 'a {
+    #[derive(Serialize)]
+    struct FailedTests<'a> {
+        schema_version: u32,
+        complete: bool,
+        failed: Vec<Failed<'a>>,
+    }
+    #[derive(Serialize)]
+    struct Failed<'a> {
+        suite: &'a str,
+        #[serde(flatten)]
+        check: &'a Check<'a>,
+    }
+    let all = suites.iter().flat_map(|suite| suite.checks.iter().map(|check| Failed { suite: &suite.name, check }));
+    let failed = all.filter(|failed| matches!(failed.check.state, State::Failure | State::Error)).collect();
+    FailedTests { schema_version: SCHEMA_VERSION, complete: view.exit() != Exit::Incomplete, failed }
+}
+
+/// Says what is wrong with a cell.
+pub struct Explainer<'a> {
+    pub report: &'a Report,
+    divergences: HashMap<&'a str, Vec<&'a Divergence>>,
+}
+
+impl<'a> Explainer<'a> {
+    pub fn new(report: &'a Report) -> Self {
+        Self { report, divergences: report.divergences.iter().into_group_map_by(|found| found.scenario.as_str()) }
+    }
+
+    pub fn divergences(&self, result: &ScenarioResult) -> &[&'a Divergence] {
+        self.divergences.get(result.name.as_str()).map_or(&[], Vec::as_slice)
+    }
+
+    /// A line for each problem, with those that no known failure lists first.
+    pub fn problems(&self, result: &ScenarioResult, target: &String) -> Vec<String> {
+        let cell = &result.sdks[target];
+        let failures = cell.failures.iter().sorted_by_key(|failure| failure.known.is_some()).map(describe_failure);
+        let refusal = cell.reason.clone().or_else(|| cell.error.clone()).filter(|_| cell.failures.is_empty());
+        let blames =
+            |found: &&&Divergence| found.unlisted.contains(target) || cell.passed && found.blamed.contains(target);
+        let divergences = self.divergences(result).iter().filter(blames).map(|found| describe_divergence(found));
+        refusal.into_iter().chain(failures).chain(divergences).take(MOST_PROBLEMS).collect()
+    }
+
+    fn check(&self, result: &'a ScenarioResult, target: &String) -> Check<'a> {
+        let (cell, name) = (&result.sdks[target], Cow::from(&result.name));
+        let reasons = cell.known.iter().map(|&entry| &self.report.known_failures[target][entry].reason);
+        let (state, details) = match (cell.verdict, cell.outcome) {
+            (Verdict::Ok, _) => (State::Passed, Vec::new()),
+            (Verdict::Known, _) => (State::Excused, reasons.map(|reason| format!("known failure: {reason}")).collect()),
+            (Verdict::New, Outcome::Error | Outcome::NotRun) => (State::Error, self.problems(result, target)),
+            (Verdict::New, _) => (State::Failure, self.problems(result, target)),
+        };
+        Check { name, state, details, rerun: self.rerun(result, target) }
+    }
+
+    /// The command that shows a new failure again.
+    pub fn rerun(&self, result: &ScenarioResult, target: &String) -> Option<String> {
+        let cell = &result.sdks[target];
+        // A divergence shows only beside the reference.
+        let reference = self.report.reference.as_deref().filter(|name| cell.passed && *name != target);
+        (cell.verdict == Verdict::New && cell.outcome != Outcome::NotRun)
+            .then(|| issues::rerun_command(self.report, result, reference.into_iter().chain([target.as_str()])))
+    }
+}
+
+pub fn describe_failure(failure: &Failure) -> String {
+    let shown = |value: &Value| printable(&value.to_string(), VALUE_LENGTH);
+    let values = (!matches!(&*failure.field, "" | UNSUPPORTED_PATH))
+        .then(|| format!("expected {}, got {}", shown(&failure.expected), shown(&failure.actual)));
+    let message = failure.error.as_ref().map(|message| printable(message, VALUE_LENGTH));
+    format!("{}: {}", issues::place(failure), values.into_iter().chain(message).format("; "))
+}
+
+pub fn describe_divergence(Divergence { step, action, path, groups, .. }: &Divergence) -> String {
+    format!("step {step} ({action}), {path}: {}", printable(&issues::describe_groups(groups), 3 * VALUE_LENGTH))
+}

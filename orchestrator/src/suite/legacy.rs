@@ -1,0 +1,94 @@
+//! The format of absmartly/cross-sdk-tests: a JSON array.
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::{Expect, Level, Matching, Scenario, SourceFile, Step, finish_steps};
+use crate::absmartly::actions::{ASYNC_CREATION, Kind, creates_asynchronously};
+use crate::support::json::{RawMap, compact, raw};
+
+/// In this format every other `createContextWith` goes through the SDK's fetch.
+const PASSES_DATA_IN: &str = "01 - Context Creation - Ready with Data";
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a scenario")]
+struct Written<'a> {
+    name: String,
+    description: Option<String>,
+    category: Option<String>,
+    #[serde(borrow)]
+    context_data: Option<&'a RawValue>,
+    #[serde(default)]
+    requires: Vec<String>,
+    steps: Vec<WrittenStep>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a step")]
+struct WrittenStep {
+    action: String,
+    params: Option<RawMap>,
+    expect: Option<Expect>,
+}
+
+pub fn parse(file: &SourceFile, unfinished: bool) -> Result<Vec<Scenario>> {
+    let mut scenarios = Vec::new();
+    for (index, text) in file.parse::<Vec<&RawValue>>(&file.text, 1, "")?.into_iter().enumerate() {
+        let line = file.line(text.get());
+        let written: Written = file.parse(text.get(), line, Subject(index, text))?;
+        if !written.steps.is_empty() {
+            let scenario = translate(written, file, line, unfinished);
+            scenarios.push(scenario.with_context(|| format!("{}:{line}: {}", file.name, Subject(index, text).name()))?);
+        }
+    }
+    Ok(scenarios)
+}
+
+fn translate(written: Written, file: &SourceFile, line: usize, unfinished: bool) -> Result<Scenario> {
+    let mut requires = written.requires;
+    let mut steps = Vec::new();
+    for (index, WrittenStep { action, params, expect }) in written.steps.into_iter().enumerate() {
+        ensure!(expect.is_some() || unfinished, "steps[{index}] has no `expect`; `conformance record` can fill it in");
+        let fetch = action == "createContext" || action == "createContextWith" && written.name != PASSES_DATA_IN;
+        let step = Step { action, params: params.unwrap_or_default(), expect: expect.unwrap_or_default(), fetch };
+        if step.kind() == Kind::Create {
+            ensure!(
+                written.context_data.is_some() || step.action == "createContextFailed",
+                "it creates a context but has no `contextData`"
+            );
+            requires.extend(creates_asynchronously(&step).then(|| ASYNC_CREATION.to_owned()));
+        }
+        steps.push(step);
+    }
+    Ok(Scenario {
+        name: written.name,
+        description: written.description.unwrap_or_default(),
+        topic: written.category.unwrap_or_else(|| file.stem()),
+        level: Level::Must,
+        tags: Vec::new(),
+        file: file.name.clone(),
+        line,
+        requires,
+        matching: Matching::Partial,
+        payload: written.context_data.map_or_else(|| Ok(raw(&())), compact).context("contextData")?.into(),
+        script: Default::default(),
+        steps: finish_steps(steps)?,
+    })
+}
+
+/// Names a scenario in an error, even one that does not parse.
+struct Subject<'a>(usize, &'a RawValue);
+
+impl Subject<'_> {
+    fn name(&self) -> String {
+        let fields = serde_json::from_str::<RawMap>(self.1.get()).unwrap_or_default();
+        fields.get("name").map_or_else(|| format!("scenario {}", self.0 + 1), |name| format!("scenario {name}"))
+    }
+}
+
+impl std::fmt::Display for Subject<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}: ", self.name())
+    }
+}

@@ -1,0 +1,26 @@
+//! Plumbing that every stage shares.
+
+/// Like `println!`, but a closed stdout does not end the run.
+macro_rules! say {
+    ($($arguments:tt)*) => {{
+        use std::io::Write;
+        let _ = writeln!(std::io::stdout(), $($arguments)*);
+    }};
+}
+
+/// Like `eprintln!`, but a closed stderr does not end the run.
+macro_rules! note {
+    ($($arguments:tt)*) => {{
+        use std::io::Write;
+        let _ = writeln!(std::io::stderr(), $($arguments)*);
+    }};
+}
+
+pub mod bundled;
+pub mod exit;
+pub mod files;
+pub mod inside;
+pub mod interrupt;
+pub mod json;
+pub mod secrets;
+pub mod text;
