@@ -57,7 +57,7 @@ paths:
         "504": { $ref: "#/components/responses/Hung" }
   /context/{id}:
     delete:
-      summary: Forget the context and its stored payload, and stop its timers and requests without publishing.
+      summary: Forget the context and its stored payload, stop its timers, and begin no further request.
       parameters: &context
         - $ref: "#/components/parameters/ContextId"
         - $ref: "#/components/parameters/CallTimeout"
@@ -419,6 +419,12 @@ paths:
       summary: A list of names.
       parameters: *context
       responses: *replies
+  /context/{id}/contextData:
+    post:
+      x-capability: contextData
+      summary: The context's data, as the SDK would hand it to another context.
+      parameters: *context
+      responses: *replies
   /context/{id}/track:
     post:
       summary: Track a goal.
@@ -459,6 +465,12 @@ paths:
       summary: A boolean.
       parameters: *context
       responses: *replies
+  /context/{id}/ready:
+    post:
+      x-capability: ready
+      summary: Wait with the SDK's own call until loading has ended, and give true.
+      parameters: *context
+      responses: *replies
   /context/{id}/readyError:
     post:
       x-capability: readyError
@@ -469,11 +481,19 @@ paths:
     post:
       summary: Publish, and answer once that has finished.
       parameters: *context
+      requestBody: &blocking
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                blocking: { $ref: "#/components/schemas/Blocking" }
       responses: *replies
   /context/{id}/finalize:
     post:
       summary: Finalize, and answer once that has finished.
       parameters: *context
+      requestBody: *blocking
       responses: *replies
   /context/{id}/refresh:
     post:
@@ -486,6 +506,7 @@ paths:
               type: object
               properties:
                 newData: { $ref: "#/components/schemas/ContextData" }
+                blocking: { $ref: "#/components/schemas/Blocking" }
       responses: *replies
   /context/{id}/publishFail:
     post:
@@ -642,6 +663,7 @@ components:
             properties: { error: { type: string }, hung: { const: true } }
   schemas:
     Milliseconds: { type: integer, minimum: 0 }
+    Blocking: { type: boolean, default: false, description: Use the blocking form where the SDK has both. }
     ContextData:
       description: The payload of a collector's `GET /context`. Scenarios also send malformed ones, for the SDK to judge.
     Events:
@@ -650,7 +672,7 @@ components:
         type: object
         required: [type]
         properties:
-          type: { enum: [ready, refresh, exposure, goal, publish, error, finalize] }
+          type: { enum: [ready, refresh, exposure, goal, publish, error, finalize, log, crash] }
           data: { description: "What the SDK logged, serialised as the SDK would send it." }
     Health:
       type: object
@@ -671,6 +693,8 @@ components:
         mergeConfig: { type: boolean }
         globalCustomFieldKeys: { type: boolean }
         isFinalizing: { type: boolean }
+        contextData: { type: boolean }
+        ready: { type: boolean }
         readyError: { type: boolean }
         publishFail: { type: boolean }
         overlap: { type: boolean }
@@ -688,6 +712,9 @@ components:
         timers: { type: boolean }
         dataRefresh: { type: boolean }
         attrsSeq: { type: boolean }
+        preset: { type: boolean }
+        loggerChoice: { type: boolean }
+        logs: { type: boolean }
     Creation:
       type: object
       required: [units]
@@ -700,6 +727,13 @@ components:
         client: { $ref: "#/components/schemas/Client" }
         mode: { const: e2e }
         attributes: { type: object, description: Set on the context when `mode` is given. }
+        preset:
+          description: Settings for the SDK's own configuration of a context.
+          type: object
+          properties:
+            attributes: { type: object }
+            overrides: { type: object, additionalProperties: { type: integer } }
+            customAssignments: { type: object, additionalProperties: { type: integer } }
         wait: { type: boolean, default: true, description: Whether the reply waits until loading has ended. }
         options:
           type: object
@@ -707,6 +741,8 @@ components:
             publishDelay: { type: integer, default: -1, description: Milliseconds; -1 is never. }
             refreshPeriod: { type: integer, default: 0, description: Milliseconds; 0 is never. }
             payloadThrottle: { $ref: "#/components/schemas/Milliseconds" }
+            logger: { enum: [context, none], description: "Where the event logger goes, if not to the SDK." }
+            logs: { type: boolean, default: false, description: Whether the SDK's own log gives `log` events. }
     Client:
       description: A key that is left out stays unset, so that the SDK's default or validation shows.
       type: object

@@ -72,6 +72,11 @@ fn our_format_matches_exactly_apart_from_placeholders() {
         (json!(["x", 2.5]), json!(["<string>", "<number>"]), "pass"),
         (json!(""), json!("<string>"), "fail"),
         (json!("2"), json!("<number>"), "fail"),
+        (json!("a long text"), json!({"<contains>": "long"}), "pass"),
+        (json!("a long text"), json!({"<contains>": "short"}), "fail"),
+        (json!(12), json!({"<contains>": "1"}), "fail"),
+        (json!({"a": 1}), json!({"a": 1, "b": "<absent>"}), "pass"),
+        (json!({"b": null}), json!({"b": "<absent>"}), "fail"),
     ];
     let workspace = Workspace::new();
     let named = cases.iter().enumerate();

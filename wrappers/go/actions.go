@@ -56,6 +56,11 @@ func (c *sdkContext) Act(action string, p params) (any, error) {
 		return list(c.customFields().GetCustomFieldValueKeys())
 	case "experiments":
 		return list(c.GetExperiments())
+	case "contextData":
+		return c.GetData()
+	case "ready":
+		_, err := c.WaitUntilReadyAsync().Get(context.Background())
+		return true, err
 	case "track":
 		return nil, c.Track(p.Text("goalName"), object(p, "properties"))
 	case "pending":
@@ -68,6 +73,15 @@ func (c *sdkContext) Act(action string, p params) (any, error) {
 		return c.IsClosed(), nil
 	case "isFinalizing":
 		return c.IsClosing(), nil
+	case "publish":
+		return nil, c.Publish()
+	case "refresh":
+		c.backend.serve(p["newData"])
+		c.Refresh()
+		return nil, nil
+	case "finalize":
+		c.Close()
+		return nil, nil
 	case "publishFail":
 		return nil, c.backend.failNextPublish()
 	case "getUnit", "getUnits", "getAttribute", "getAttributes", "mergeConfig", "readyError", "abort":

@@ -16,9 +16,14 @@ type sdkContext struct {
 }
 
 func create(session *protocol.Session, p params) (protocol.Context, error) {
-	options := p.Object("options")
+	options, preset := p.Object("options"), p.Object("preset")
+	loggers := map[string]sdk.ContextEventLogger{protocol.Optional(options, "logger", "sdk"): logger{session}}
 	config := sdk.ContextConfig{
 		Units_:           protocol.MapOf(p, "units", protocol.UnitID),
+		Attributes_:      object(preset, "attributes"),
+		Overrides_:       protocol.Optional[map[string]int](preset, "overrides", nil),
+		Cassigmnents_:    protocol.Optional[map[string]int](preset, "customAssignments", nil),
+		EventLogger_:     loggers["context"],
 		PublishDelay_:    protocol.Optional[int64](options, "publishDelay", -1),
 		RefreshInterval_: protocol.Optional[int64](options, "refreshPeriod", 0),
 	}
@@ -32,7 +37,7 @@ func create(session *protocol.Session, p params) (protocol.Context, error) {
 	instance := sdk.Create(sdk.ABSmartlyConfig{
 		ContextDataProvider_: backend,
 		ContextEventHandler_: backend,
-		ContextEventLogger_:  logger{session},
+		ContextEventLogger_:  loggers["sdk"],
 	})
 	if p["data"] == nil || backend.failLoad || backend.throttle > 0 {
 		return backend.attach(instance.CreateContext(config)), nil

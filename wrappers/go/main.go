@@ -22,6 +22,7 @@ func main() {
 			"diagnostics": true, "murmur3": true, "globalCustomFieldKeys": hasCustomFields,
 			"collector": true, "clientRetries": true, "clientTimeout": true,
 			"timers": true, "dataRefresh": true, "asyncCreation": true,
+			"contextData": true, "ready": true, "loggerChoice": true, "preset": true,
 		},
 		Diagnostics: diagnostics,
 		Create:      create,

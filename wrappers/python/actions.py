@@ -37,13 +37,15 @@ ACTIONS = {
     "customFieldKeys": ("get_custom_field_keys",),
     "globalCustomFieldKeys": ("get_custom_field_keys",),
     "experiments": ("get_experiments",),
+    "contextData": ("get_data",),
     "track": ("track", "goalName", "properties"),
     "pending": ("get_pending_count",),
     "isReady": ("is_ready",),
     "isFailed": ("is_failed",),
     "isFinalized": ("is_closed",),
     "isFinalizing": ("is_closing",),
-    # The blocking forms only wait for these futures, and would hold up the thread that completes them.
+    # The blocking forms would hold up the thread that completes these futures.
+    "ready": ("wait_until_ready_async",),
     "publish": ("publish_async",),
     "refresh": ("refresh_async",),
     "finalize": ("close_async",),
@@ -55,6 +57,7 @@ NULL_IF_LEFT_OUT = ("value", "defaultValue", "properties")
 TRANSLATE_RESULT: dict[str, Callable[[Any], object]] = {
     "variableKeys": list,
     "variableKeysMap": lambda keys: {key: [name] if isinstance(name, str) else name for key, name in keys.items()},
+    "contextData": sdk_parts.as_json,
     # The SDK's setter hands back the previous override, which the protocol has no place for.
     "override": lambda _: None,
     "setOverride": lambda _: None,
@@ -73,6 +76,7 @@ CAPABILITIES = {
     **dict.fromkeys(("assign", "asyncCreation", "backgroundEvents", "batch", "bulkSetters", "clientRetries"), True),
     **dict.fromkeys(("clientTimeout", "collector", "dataRefresh", "diagnostics", "isFinalizing", "murmur3"), True),
     **dict.fromkeys(("overlap", "publishFail", "timers", "variableKeysMap"), True),
+    **dict.fromkeys(("contextData", "loggerChoice", "preset", "ready"), True),
 }
 
 
@@ -82,6 +86,8 @@ def action_call(context: Context, action: str, params: Json) -> Callable[[], obj
     if not _loaded_sdk_has(action):
         raise Unsupported(f"the SDK has no {action}")
     method, *names = ACTIONS[action]
+    if params.get("blocking"):
+        method = method.removesuffix("_async")
     args = [params.get(name) if name in NULL_IF_LEFT_OUT else required(params, name) for name in names]
     if action == "setUnit":
         args[1] = sdk_parts.unit_id(args[1])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import json
 from concurrent.futures import Future
 from typing import Any
 
@@ -12,7 +11,7 @@ from sdk.default_http_client import DefaultHTTPClient
 
 import sdk_parts
 from actions import action_call
-from lane import Lane
+from lane import POOL, Lane
 from payloads import Payloads
 from replies import Fault, Hung, Json, Unsupported, message, required
 
@@ -42,7 +41,9 @@ class Hosted:
         options = params.get("options") or {}
         e2e = params.get("mode") == "e2e"
         settings = sdk_parts.e2e_settings() if e2e else params.get("client")
-        config = sdk_parts.context_config(params.get("units"), options, params.get("attributes") if e2e else None)
+        preset = {"attributes": params.get("attributes")} if e2e else params.get("preset")
+        loggers = {options.get("logger", "sdk"): self}
+        config = sdk_parts.context_config(params.get("units"), options, preset, loggers.get("context"))
         if "data" in params and not params.get("failLoad"):
             self._data = sdk_parts.context_data(params["data"])
         if settings is not None:
@@ -61,7 +62,7 @@ class Hosted:
                 client=None if settings is None else sdk_parts.client(settings, http, self.lane),
                 provider=self if self._provides_data else None,
                 handler=None if self._own_http else self,
-                logger=self,
+                logger=loggers.get("sdk"),
             )
             self._context = sdk.create_context(config) if loads else sdk.create_context_with(config, self._data)
             return self.lane.first_delivery if waits else self._state()
@@ -100,6 +101,13 @@ class Hosted:
             if future is None:
                 raise Fault(f"no handle {params['handle']}")
             return self.lane.call(lambda: future, events, timeout)
+        elif params.get("blocking"):
+            # On the lane's thread it would wait for itself.
+            call = action_call(self._context, action, params)
+            return self.lane.call(lambda: POOL.submit(call), events, timeout)
+        elif action == "ready":
+            self.lane.call(action_call(self._context, action, params), events, timeout)
+            return True
         else:
             return self.lane.call(action_call(self._context, action, params), events, timeout)
         return None
@@ -123,7 +131,7 @@ class Hosted:
             # The SDK serialises these only as part of a batch, so report the fields that its logger was given.
             event["data"] = dict(vars(data))
         elif self._echo or kind.value not in ("ready", "refresh"):
-            event["data"] = json.loads(sdk_parts.SERIALIZER.serialize(data))
+            event["data"] = sdk_parts.as_json(data)
         self.lane.log(event)
 
     def get_context_data(self) -> Future[Any]:

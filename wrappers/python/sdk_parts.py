@@ -55,6 +55,10 @@ def context_data(data: object) -> Any:
     return parsed
 
 
+def as_json(model: object) -> object:
+    return json.loads(SERIALIZER.serialize(model))
+
+
 def unit_id(uid: object) -> object:
     return str(uid) if type(uid) in (int, float) else uid
 
@@ -63,9 +67,12 @@ def unit_ids(units: Any) -> Any:
     return {kind: unit_id(uid) for kind, uid in units.items()} if isinstance(units, dict) else units
 
 
-def context_config(units: object, options: Json, attributes: object = None) -> object:
+def context_config(units: object, options: Json, preset: Json | None = None, logger: object = None) -> object:
     config: Any = ContextConfig()
-    config.units, config.attributes = unit_ids(units), attributes
+    config.units, config.event_logger = unit_ids(units), logger
+    if preset:
+        config.attributes, config.overrides = preset.get("attributes"), preset.get("overrides")
+        config.cassigmnents = preset.get("customAssignments")
     delay = options.get("publishDelay", -1)
     config.publish_delay = NEVER_SECONDS if delay < 0 else delay / 1000
     config.refresh_interval = options.get("refreshPeriod", 0) / 1000

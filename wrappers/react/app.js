@@ -28,7 +28,7 @@ function openApp(sdk, setup) {
 }
 
 /**
- * The provider creates the context, unless it needs data or timers: those it only takes inside a finished context.
+ * The provider creates the context, unless it needs data, timers or a logger: those it only takes inside a finished context.
  * @param {Sdk} sdk
  * @param {Setup} setup
  * @returns {object}
@@ -36,7 +36,8 @@ function openApp(sdk, setup) {
 function providerProps(sdk, { sdkOptions, units, options, data }) {
   if (data !== undefined) return { context: new sdk.SDK(sdkOptions).createContextWith({ units }, data, options) };
   const hasTimers = options.publishDelay >= 0 || options.refreshPeriod > 0;
-  if (hasTimers) return { context: new sdk.SDK(sdkOptions).createContext({ units }, options) };
+  if (hasTimers || options.eventLogger)
+    return { context: new sdk.SDK(sdkOptions).createContext({ units }, options) };
   return { sdkOptions, contextOptions: { units } };
 }
 

@@ -1,5 +1,6 @@
 // A Vue application that gets its contexts from the plugin and its treatments from the Treatment component.
 const Vue = /** @type {typeof import("vue").default} */ (/** @type {unknown} */ (require("vue")));
+const { unsupported } = require("../javascript/lib/replies");
 
 /** @import { Binding, Sdk } from "../javascript/lib/types" */
 
@@ -12,8 +13,9 @@ function startApp({ ABSmartlyVue: plugin }) {
   const app = mount((h) => h("main"));
 
   // `Vue.use` installs a plugin only once, and each scenario needs a context of its own.
-  return ({ sdkOptions, units, options, data }) => {
-    plugin.install(Vue, { sdkOptions, context: { units }, contextOptions: options, data });
+  return ({ sdkOptions, units, options, data, preset }) => {
+    if (preset?.customAssignments) throw unsupported("The plugin takes no custom assignments");
+    plugin.install(Vue, { sdkOptions, context: { units }, contextOptions: options, data, ...preset });
     const context = app.$absmartly;
     /** The plugin keeps one context for all of Vue, so scenarios that run side by side take turns. */
     const select = () => app.$absmartly === context || plugin.install(Vue, { context });

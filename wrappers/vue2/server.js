@@ -7,5 +7,5 @@ import("happy-dom").then(({ Window }) => {
   becomeBrowser(new Window());
   const { exports: sdk, version } = loadPackage(__dirname, "@absmartly/vue2-sdk", ["vue"]);
   // The package bundles its own JavaScript SDK, whose helpers are out of reach.
-  serve({ name: "vue2", version, sdk, helpers: {}, open: require("./app").startApp(sdk) });
+  serve({ name: "vue2", version, sdk, helpers: {}, takesPresets: true, open: require("./app").startApp(sdk) });
 });

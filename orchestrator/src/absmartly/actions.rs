@@ -37,8 +37,8 @@ const fn action(name: &'static str, kind: Kind, params: &'static [&'static str],
 }
 
 const ACTIONS: &[Action] = &[
-    action("createContextWith", Create, &["units", "options?", "client?"], ""),
-    action("createContext", Create, &["units", "options?", "client?", "wait?"], ""),
+    action("createContextWith", Create, &["units", "options?", "client?", "preset?"], ""),
+    action("createContext", Create, &["units", "options?", "client?", "preset?", "wait?"], ""),
     action("createContextFailed", Create, &["units", "options?"], ""),
     action("diagnostic", Diagnostic, &["operation", "value?", "seed?"], "diagnostics"),
     action("setUnit", Post, &["unitType", "uid"], ""),
@@ -65,16 +65,18 @@ const ACTIONS: &[Action] = &[
     action("customFieldKeys", Post, &["experimentName?"], ""),
     action("globalCustomFieldKeys", Post, &[], "globalCustomFieldKeys"),
     action("experiments", Get, &[], ""),
+    action("contextData", Post, &[], "contextData"),
     action("track", Post, &["goalName", "properties?"], ""),
     action("pending", Get, &[], ""),
     action("isReady", Get, &[], ""),
     action("isFailed", Get, &[], ""),
     action("isFinalized", Get, &[], ""),
     action("isFinalizing", Post, &[], "isFinalizing"),
+    action("ready", Post, &[], "ready"),
     action("readyError", Post, &[], "readyError"),
-    action("publish", Post, &[], ""),
-    action("finalize", Post, &[], ""),
-    action("refresh", Refresh, &["newData?"], ""),
+    action("publish", Post, &["blocking?"], ""),
+    action("finalize", Post, &["blocking?"], ""),
+    action("refresh", Refresh, &["newData?", "blocking?"], ""),
     action("publishFail", Post, &[], "publishFail"),
     action("publishAsync", Post, &["handle"], "overlap"),
     action("finalizeAsync", Post, &["handle"], "overlap"),
@@ -96,14 +98,17 @@ const CLIENT_OPTIONS: [(&str, &str); 4] = [
     ("applicationVersion", "applicationVersion"),
 ];
 
+/// The keys of `options` that need a capability of their own.
+const LOGGING_OPTIONS: [(&str, &str); 2] = [("logger", "loggerChoice"), ("logs", "logs")];
+
 /// The one capability that a wrapper has unless it says otherwise, since older wrappers do not announce it.
 pub const ASYNC_CREATION: &str = "asyncCreation";
 
 /// Every flag of `/capabilities` that has a meaning.
 pub fn capability_names() -> impl Iterator<Item = &'static str> {
     let of_actions = ACTIONS.iter().map(|action| action.capability).filter(|name| !name.is_empty());
-    let others = ["batch", "assign", "murmur3", "timers", "dataRefresh", "attrsSeq", ASYNC_CREATION];
-    of_actions.chain(CLIENT_OPTIONS.map(|(_, name)| name)).chain(others)
+    let others = ["batch", "assign", "murmur3", "timers", "dataRefresh", "attrsSeq", "preset", ASYNC_CREATION];
+    of_actions.chain(CLIENT_OPTIONS.into_iter().chain(LOGGING_OPTIONS).map(|(_, name)| name)).chain(others)
 }
 
 /// SDKs hang most often after this, so it is kept out of batches and started early.
@@ -129,7 +134,18 @@ pub fn validate(step: &Step) -> Result<()> {
     };
     validate_keys(&step.params, action.params, "parameter")?;
     if let Some(options) = field(&step.params, "options") {
-        validate_keys(&options, &["publishDelay?", "refreshPeriod?", "payloadThrottle?"], "option")?;
+        validate_keys(
+            &options,
+            &["publishDelay?", "refreshPeriod?", "payloadThrottle?", "logger?", "logs?"],
+            "option",
+        )?;
+        ensure!(
+            field::<Value>(&options, "logger").is_none_or(|place| place == "context" || place == "none"),
+            "`options.logger` can only be \"context\" or \"none\""
+        );
+    }
+    if let Some(preset) = field(&step.params, "preset") {
+        validate_keys(&preset, &["attributes?", "overrides?", "customAssignments?"], "preset")?;
     }
     if let Some(client) = field(&step.params, "client") {
         let keys = ["endpoint?", "apiKey?", "application?", "environment?"];
@@ -193,9 +209,15 @@ pub fn capabilities(step: &Step) -> Vec<&'static str> {
         needed = vec!["murmur3"];
     }
     if step.kind() == Create {
-        if let Some(client) = field::<RawMap>(&step.params, "client") {
+        if field::<RawMap>(&step.params, "client").is_some() {
             needed.push("collector");
-            needed.extend(CLIENT_OPTIONS.iter().filter(|(key, _)| client.contains_key(*key)).map(|(_, name)| name));
+        }
+        for (param, options) in [("client", &CLIENT_OPTIONS[..]), ("options", &LOGGING_OPTIONS)] {
+            let given: RawMap = field(&step.params, param).unwrap_or_default();
+            needed.extend(options.iter().filter(|(key, _)| given.contains_key(*key)).map(|(_, name)| name));
+        }
+        if step.params.contains_key("preset") {
+            needed.push("preset");
         }
         if option(step, "publishDelay") >= Some(0.0) || option(step, "refreshPeriod") > Some(0.0) {
             needed.push("timers");

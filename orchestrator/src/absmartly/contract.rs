@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 use super::actions::Kind;
 use crate::compare::{Answer, Event};
 use crate::suite::Step;
+use crate::support::json::ABSENT;
 
 const TIME: &str = "<time>";
 const TIME_FIELDS: [&str; 4] = ["exposedAt", "achievedAt", "setAt", "publishedAt"];
@@ -35,17 +36,19 @@ pub fn even_out(step: &Step, answer: &mut Answer) {
         (_, Value::Object(state)) if step.kind() == Kind::Create => drop(state.shift_remove("contextId")),
         _ => {}
     }
-    for event in &mut answer.events {
+    for (index, event) in answer.events.iter_mut().enumerate() {
+        let expected = step.expect.events.as_ref().and_then(|events| events.get(index)?.data.as_ref());
         match event.kind.as_str() {
             "exposure" => even_out_record(&mut event.data, Some("unit")),
             "goal" => even_out_record(&mut event.data, Some("properties")),
-            "publish" => even_out_batch(&mut event.data),
+            "publish" => even_out_batch(&mut event.data, expected.unwrap_or(&Value::Null)),
             _ => {}
         }
     }
 }
 
-pub fn even_out_batch(batch: &mut Value) {
+/// An empty list stays only where it is expected to be absent.
+pub fn even_out_batch(batch: &mut Value, expected: &Value) {
     mask_times(batch);
     let Value::Object(batch) = batch else { return };
     if batch.get("historic") == Some(&Value::Bool(false)) {
@@ -59,7 +62,7 @@ pub fn even_out_batch(batch: &mut Value) {
                     items.sort_by(|a, b| a["type"].as_str().cmp(&b["type"].as_str()));
                 }
             }
-            Some(Value::Array(_) | Value::Null) => drop(batch.shift_remove(name)),
+            Some(Value::Array(_) | Value::Null) if expected[name] != ABSENT => drop(batch.shift_remove(name)),
             _ => {}
         }
     }
@@ -146,5 +149,17 @@ pub fn complete_exposures(step: &mut Step, defaults: &Map<String, Value>) {
                 complete_batch(body);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_empty_list_is_kept_only_where_it_must_be_absent() {
+        let mut batch = json!({"goals": [], "exposures": [], "attributes": null});
+        even_out_batch(&mut batch, &json!({"goals": ABSENT}));
+        assert_eq!(batch, json!({"goals": []}));
     }
 }

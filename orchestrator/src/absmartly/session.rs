@@ -72,8 +72,7 @@ pub async fn run_stepwise(link: &Link, scenario: &Scenario) -> Attempt {
     if !attempt.fault.as_ref().is_some_and(Fault::is_silence) {
         session.delete_context().await;
     }
-    attempt.wire = session.mailbox.map(Mailbox::into_trace).unwrap_or_default();
-    attempt
+    session.finish(attempt)
 }
 
 pub async fn run_batch(link: &Link, scenarios: &[&Scenario]) -> Result<Vec<Attempt>, Fault> {
@@ -114,8 +113,7 @@ pub async fn run_batch(link: &Link, scenarios: &[&Scenario]) -> Result<Vec<Attem
                 break;
             }
         }
-        attempt.wire = session.mailbox.map(Mailbox::into_trace).unwrap_or_default();
-        Ok(attempt)
+        Ok(session.finish(attempt))
     });
     attempts.collect()
 }
@@ -133,6 +131,17 @@ struct Session<'a> {
 impl<'a> Session<'a> {
     fn new(link: &'a Link, scenario: &'a Scenario) -> Self {
         Self { link, scenario, mailbox: None, stored_payload: None, context: None }
+    }
+
+    /// Adds the wire trace. The mailbox's URL never repeats, so a logged message that quotes it could not be listed.
+    fn finish(self, mut attempt: Attempt) -> Attempt {
+        let Some(mailbox) = self.mailbox else { return attempt };
+        for event in attempt.answers.iter_mut().flat_map(|answer| &mut answer.events) {
+            if let Some(Value::String(message)) = event.data.get_mut("message") {
+                *message = message.replace(&mailbox.url, "<collector>");
+            }
+        }
+        Attempt { wire: mailbox.into_trace(), ..attempt }
     }
 
     async fn take(&mut self, step: &Step) -> Result<Answer, Fault> {

@@ -61,7 +61,7 @@ pub struct Exchange {
 impl Exchange {
     /// The fields and headers that the expectation names; the rest varies by HTTP client.
     fn view(&self, expected: &Map<String, Value>) -> Value {
-        let body = |even_out: fn(&mut Value)| {
+        let body = |even_out: &dyn Fn(&mut Value)| {
             let mut body = match self.body.as_str() {
                 "" => Value::Null,
                 text => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
@@ -78,8 +78,8 @@ impl Exchange {
                     let named = self.headers.iter().filter(|(name, _)| wanted.get(name).is_some());
                     json!(named.collect::<BTreeMap<_, _>>())
                 }
-                "body" => body(contract::even_out_batch),
-                "rawBody" => body(contract::mask_times),
+                "body" => body(&|batch| contract::even_out_batch(batch, wanted)),
+                "rawBody" => body(&contract::mask_times),
                 "gap" => json!(self.gap),
                 _ => return None,
             };

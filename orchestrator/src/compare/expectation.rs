@@ -14,6 +14,7 @@ const STORED_EVENTS_LIMIT: usize = 32 << 10;
 const ANY: &str = "<any>";
 const OTHER_KEYS: &str = "...";
 const AT_LEAST: &str = "<atLeast>";
+const CONTAINS: &str = "<contains>";
 
 #[derive(Debug, PartialEq)]
 pub struct Mismatch {
@@ -143,7 +144,7 @@ impl Matcher {
                 return actual.clone_from(expected);
             }
             // A measurement that fell short would never repeat, so it could not be listed.
-            if actual.is_number() && expected.is_object() {
+            if actual.is_number() && expected.get(AT_LEAST).is_some() {
                 *actual = "<less>".into();
             }
             return self.miss(path, expected, actual);
@@ -194,7 +195,11 @@ fn meets_placeholder(expected: &Value, actual: &Value) -> Option<bool> {
         Some(ANY) => Some(true),
         Some("<string>") => Some(actual.as_str().is_some_and(|text| !text.is_empty())),
         Some("<number>") => Some(actual.is_number()),
-        _ => expected.get(AT_LEAST).map(|least| actual.as_f64() >= least.as_f64()),
+        _ => match (expected.get(AT_LEAST), expected.get(CONTAINS)) {
+            (Some(least), _) => Some(actual.as_f64() >= least.as_f64()),
+            (_, Some(part)) => Some(actual.as_str().zip(part.as_str()).is_some_and(|(text, part)| text.contains(part))),
+            _ => None,
+        },
     }
 }
 

@@ -103,6 +103,10 @@ func (s *Session) act(action string, params Params, limit time.Duration) reply {
 	outcome := s.run(limit, func(c *call) (any, error) {
 		switch action {
 		case "publish", "refresh", "finalize":
+			if Optional(params, "blocking", false) {
+				// Outside of the call, whose fetches and publishes are held until it has returned.
+				return within(limit, func() (any, error) { return s.context.Act(action, params) })
+			}
 			wait, err := s.begin(c, action, params, false)
 			if err != nil {
 				return nil, err

@@ -1,5 +1,4 @@
 // Where a context's data comes from and where its batches go.
-const { setTimeout: sleep } = require("node:timers/promises");
 const { home, payloads, storedPayloadId } = require("./payloads");
 const { unsupported } = require("./replies");
 
@@ -26,8 +25,8 @@ function clientSettings({ applicationVersion: version, ...settings }) {
 class Backend {
   #closed = false;
   #failNextPublish = false;
-  /** @type {Set<AbortController>} */
-  #requests = new Set();
+  /** @type {NodeJS.Timeout | undefined} */
+  #holdingBack;
 
   /**
    * @param {Sdk} sdk
@@ -58,10 +57,10 @@ class Backend {
    * @param {Params} [options]
    */
   getContextData(sdk, options) {
-    return this.#load((signal) => {
+    return this.#load(() => {
       if (this.failLoad) return Promise.reject(new Error("Context load failed"));
       if (!this.fetches) return Promise.resolve(this.data);
-      return new this.sdk.ContextDataProvider().getContextData(sdk, { signal, ...options });
+      return new this.sdk.ContextDataProvider().getContextData(sdk, options);
     });
   }
 
@@ -73,9 +72,7 @@ class Backend {
    */
   publish(batch, sdk, context, options) {
     if (this.publishesToCollector) {
-      return this.#whileOpen((signal) =>
-        new this.sdk.ContextPublisher().publish(batch, sdk, context, { signal, ...options }),
-      );
+      return this.#whileOpen(() => new this.sdk.ContextPublisher().publish(batch, sdk, context, options));
     }
     const fails = this.#failNextPublish;
     this.#failNextPublish = false;
@@ -94,32 +91,30 @@ class Backend {
 
   close() {
     this.#closed = true;
-    for (const request of this.#requests) request.abort();
+    clearTimeout(this.#holdingBack);
     if (this.payloadId) payloads.delete(this.payloadId);
   }
 
-  /** @param {(signal: AbortSignal) => Promise<unknown>} send */
+  /** @param {() => Promise<unknown>} send */
   #load(send) {
     const delay = this.throttle;
     this.throttle = 0;
-    return this.#whileOpen((signal) => {
-      const loading = send(signal);
-      return delay > 0 ? Promise.allSettled([loading, sleep(delay, null, { signal })]).then(() => loading) : loading;
+    return this.#whileOpen(() => {
+      const loading = send();
+      if (delay <= 0) return loading;
+      const held = new Promise((resolve) => (this.#holdingBack = setTimeout(resolve, delay)));
+      return Promise.allSettled([loading, held]).then(() => loading);
     });
   }
 
   /**
    * Once closed, nothing starts and no outcome reaches the SDK, which would set its timers again.
-   * @param {(signal: AbortSignal) => Promise<unknown>} send
+   * Requests under way are left to end: an abort signal on each would hide how the SDK behaves without one.
+   * @param {() => Promise<unknown>} send
    */
   #whileOpen(send) {
     if (this.#closed) return new Promise(() => {});
-    const request = new AbortController();
-    this.#requests.add(request);
-    return send(request.signal).finally(() => {
-      this.#requests.delete(request);
-      return this.#closed ? new Promise(() => {}) : undefined;
-    });
+    return send().finally(() => (this.#closed ? new Promise(() => {}) : undefined));
   }
 }
 

@@ -16,6 +16,8 @@ const ALWAYS = [
   "attrsSeq",
   "overlap",
   "backgroundEvents",
+  "loggerChoice",
+  "logs",
 ];
 
 /** Flags that are named after their one action. */
@@ -26,6 +28,8 @@ const SINGLE_ACTIONS = [
   "mergeConfig",
   "globalCustomFieldKeys",
   "isFinalizing",
+  "contextData",
+  "ready",
   "readyError",
   "publishFail",
 ];
@@ -36,6 +40,7 @@ function capabilities(binding) {
   const has = (name) => actions[name].exists(binding);
   const flags = {
     bulkSetters: ["setUnits", "setAttributes", "setOverrides", "setCustomAssignments"].every(has),
+    preset: binding.takesPresets,
     cancel: has("abort"),
     diagnostics: "hashUnit" in binding.helpers,
     murmur3: "murmur3_32" in binding.helpers,

@@ -2,7 +2,7 @@
 const { AsyncLocalStorage } = require("node:async_hooks");
 const { messageOf } = require("./replies");
 
-/** @typedef {{ events: string[], open: boolean }} Call */
+/** @typedef {{ events: string[], open: boolean, log: EventLog }} Call */
 
 /** @type {AsyncLocalStorage<Call>} The call that caused the running code. */
 const cause = new AsyncLocalStorage();
@@ -13,9 +13,13 @@ class EventLog {
   /** @type {Set<() => void>} */
   #watchers = new Set();
 
-  /** @param {boolean} echo */
-  constructor(echo) {
+  /**
+   * @param {boolean} echo
+   * @param {boolean} takesConsole Whether what the SDK writes to the console becomes `log` events.
+   */
+  constructor(echo, takesConsole) {
     this.echo = echo;
+    this.takesConsole = takesConsole;
   }
 
   /**
@@ -26,7 +30,7 @@ class EventLog {
     const omitted = !this.echo && (type === "ready" || type === "refresh");
     const event = JSON.stringify({
       type,
-      data: type === "error" ? { message: messageOf(data) } : omitted ? undefined : data,
+      data: ["error", "log", "crash"].includes(type) ? { message: messageOf(data) } : omitted ? undefined : data,
     });
     const call = cause.getStore();
     (call?.open ? call.events : this.#background).push(event);
@@ -53,4 +57,22 @@ class EventLog {
   }
 }
 
-module.exports = { EventLog, cause };
+/** Gives each context what its SDK prints, and what it throws where no caller can catch it. */
+function watchProcess() {
+  const print = console.error;
+  for (const level of /** @type {const} */ (["error", "warn", "info", "log", "debug"])) {
+    console[level] = (...parts) => {
+      const log = cause.getStore()?.log;
+      // The words alone: a stack would name this machine's folders.
+      if (log?.takesConsole) log.add("log", parts.map(messageOf).join(" "));
+      else print(...parts);
+    };
+  }
+  // It would end the user's process, but must not end the other contexts.
+  process.on("uncaughtException", (error) => {
+    print(error);
+    cause.getStore()?.log.add("crash", error);
+  });
+}
+
+module.exports = { EventLog, cause, watchProcess };

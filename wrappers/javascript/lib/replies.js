@@ -57,8 +57,14 @@ const raised = (error, events = []) =>
  */
 const faulted = (error) => (error instanceof Refusal ? error : wrapperFault(messageOf(error))).reply;
 
-/** @param {unknown} error */
-const messageOf = (error) => String(Object(error).message ?? error);
+/**
+ * Callers tell errors apart by `name`, so it is shown unless it is the plain one.
+ * @param {unknown} error
+ */
+function messageOf(error) {
+  const { name, message = error } = Object(error);
+  return name && name !== "Error" ? `${name}: ${message}` : String(message);
+}
 
 /**
  * @param {unknown} value

@@ -1,6 +1,7 @@
 // The HTTP server and the life of the process.
 const http = require("node:http");
 const v8 = require("node:v8");
+const { watchProcess } = require("./events");
 const { home } = require("./payloads");
 const { faulted, wrapperFault } = require("./replies");
 const { route } = require("./routes");
@@ -28,8 +29,7 @@ function serve(binding) {
     const { address, family, port } = /** @type {import("node:net").AddressInfo} */ (server.address());
     const host = { "0.0.0.0": "127.0.0.1", "::": "::1" }[address] ?? address;
     home.url = `http://${family === "IPv6" ? `[${host}]` : host}:${port}`;
-    // What an SDK throws from a timer, or leaves unhandled, must not end the other contexts.
-    process.on("uncaughtException", (error) => console.error(error));
+    watchProcess();
     process.stderr.on("error", () => {});
     process.stdout.write(`${home.url}\n`);
     warmUpFetch();

@@ -3,7 +3,7 @@ const { setImmediate: nextTurn } = require("node:timers/promises");
 const { Backend } = require("./backend");
 const { abandonAfter, isPending } = require("./deadline");
 const { EventLog, cause } = require("./events");
-const { raised, returned, wrapperFault } = require("./replies");
+const { raised, returned, unsupported, wrapperFault } = require("./replies");
 
 /** @import { Eventually, Params, Reply, Scope, Sdk, View } from "./types" */
 
@@ -28,7 +28,7 @@ class Session {
   constructor({ binding, echo }, body) {
     this.binding = binding;
     this.backend = new Backend(binding.sdk, body);
-    this.log = new EventLog(echo);
+    this.log = new EventLog(echo, body.options?.logs === true);
   }
 
   get view() {
@@ -45,14 +45,22 @@ class Session {
    * Creates the context, and gives its state.
    * @param {Params} body
    */
-  open({ units, options, mode, attributes, wait }) {
+  open({ units, options, preset, mode, attributes, wait }) {
+    if (preset && !this.binding.takesPresets) throw unsupported("A context takes no settings at its creation");
     const { backend, log } = this;
     /** @type {(context: Sdk, type: string, data: unknown) => void} */
     const eventLogger = (_context, type, data) => log.add(type, data);
+    /** @param {string} place */
+    const loggerAt = (place) => ((options?.logger ?? "sdk") === place ? { eventLogger } : {});
     const { context } = (this.#view = this.binding.open({
-      sdkOptions: { ...backend.settings, provider: backend, publisher: backend, eventLogger },
+      sdkOptions: { ...backend.settings, provider: backend, publisher: backend, ...loggerAt("sdk") },
       units,
-      options: { publishDelay: options?.publishDelay ?? -1, refreshPeriod: options?.refreshPeriod ?? 0 },
+      options: {
+        publishDelay: options?.publishDelay ?? -1,
+        refreshPeriod: options?.refreshPeriod ?? 0,
+        ...loggerAt("context"),
+      },
+      preset,
       data: backend.initialData(),
     }));
     if (mode === "e2e" && attributes) context.attributes(attributes);
@@ -74,7 +82,7 @@ class Session {
    * @returns {Eventually<Reply>}
    */
   call(timeout, work) {
-    const call = { events: [], open: true };
+    const call = { events: [], open: true, log: this.log };
     /** @param {Reply} reply */
     const finish = (reply) => {
       call.open = false;

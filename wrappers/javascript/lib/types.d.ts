@@ -14,13 +14,16 @@ export interface Binding {
   sdk: Sdk;
   /** The hashing and type helpers of that same copy, as far as they can be reached. */
   helpers: Sdk;
+  /** Whether `open` takes a `preset`. */
+  takesPresets?: boolean;
   open(setup: Setup): View;
 }
 
 export interface Setup {
   sdkOptions: Params;
   units: Params;
-  options: { publishDelay: number; refreshPeriod: number };
+  options: { publishDelay: number; refreshPeriod: number; eventLogger?: Function };
+  preset?: Params;
   /** The payload or a promise of it. When undefined, the SDK asks its provider. */
   data: unknown;
 }

@@ -14,12 +14,14 @@ pub fn capabilities() -> Value {
         "assign": true,
         "attrsSeq": true,
         "batch": true,
+        "contextData": true,
         "dataRefresh": true,
         "diagnostics": true,
         "getAttributes": true,
         "getUnits": true,
         "globalCustomFieldKeys": true,
         "isFinalizing": true,
+        "loggerChoice": true,
         "murmur3": true,
         "variableKeysMap": true,
     })
@@ -52,6 +54,7 @@ pub fn act(context: &mut Context, action: &str, p: &Params) -> Outcome {
         "customFieldValueType" => json!(context.custom_field_value_type(&experiment()?, &field()?)),
         "customFieldKeys" | "globalCustomFieldKeys" => json!(context.custom_field_keys()),
         "experiments" => json!(context.experiments()),
+        "contextData" => json!(context.data()),
         "track" => json!(context.track(&p.text("goalName")?, any("properties")?)?),
         "pending" => json!(context.pending()),
         "isReady" => json!(context.is_ready()),
@@ -62,7 +65,7 @@ pub fn act(context: &mut Context, action: &str, p: &Params) -> Outcome {
         "finalize" => json!(context.finalize()),
         "setUnits" | "setAttributes" | "setOverrides" | "setCustomAssignments" => lacks(action)?,
         "publishAsync" | "refreshAsync" | "finalizeAsync" | "await" | "abort" => lacks(action)?,
-        "mergeConfig" | "readyError" | "publishFail" | "events" => lacks(action)?,
+        "mergeConfig" | "ready" | "readyError" | "publishFail" | "events" => lacks(action)?,
         _ => return Err(Failure::NotFound(format!("no action {action}"))),
     })
 }

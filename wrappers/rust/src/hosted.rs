@@ -31,6 +31,10 @@ impl Hosted {
         if p.optional_arg("failLoad")? || options.optional_arg::<f64>("payloadThrottle")? > 0.0 {
             return lacks("asynchronous creation");
         }
+        if p.raw("preset").is_ok() {
+            return lacks("settings at creation");
+        }
+        let has_logger = options.field::<Option<String>>("logger")?.as_deref() != Some("none");
         let (data, payload_id) = match p.raw("data") {
             Ok(data) => (data.into(), None),
             Err(_) => {
@@ -46,9 +50,11 @@ impl Hosted {
         let mut context =
             catching(|| Ok(SDK::default().create_context_with(units, context_data(&data)?, Some(options))))?;
         let (sender, events) = mpsc::channel();
-        context.set_event_logger(Box::new(move |_, kind, data| {
-            let _ = sender.send((kind.to_owned(), data));
-        }));
+        if has_logger {
+            context.set_event_logger(Box::new(move |_, kind, data| {
+                let _ = sender.send((kind.to_owned(), data));
+            }));
+        }
         Ok(Self { context, events, data, payload_id })
     }
 

@@ -21,10 +21,15 @@ public final class Call {
 
     private static final ThreadLocal<Call> CURRENT = new ThreadLocal<>();
 
+    final Session session;
     final List<ObjectNode> events = new CopyOnWriteArrayList<>();
     volatile boolean background;
     private final CompletableFuture<Void> returned = new CompletableFuture<>();
     private final List<Future<?>> settling = new ArrayList<>();
+
+    Call(Session session) {
+        this.session = session;
+    }
 
     /** Gives up on work after the time limit, leaving its thread behind. */
     static <T> T within(long millis, Callable<T> work) throws ExecutionException, InterruptedException {

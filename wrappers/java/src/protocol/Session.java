@@ -22,6 +22,7 @@ public final class Session {
     private final CompletableFuture<Void> stopped = new CompletableFuture<>();
     private volatile Sdk.Context context;
     private volatile boolean stuck;
+    private volatile boolean takesLogs;
 
     Session(boolean echo) {
         this.echo = echo;
@@ -52,6 +53,14 @@ public final class Session {
         (call == null || call.background ? queue : call.events).add(event);
     }
 
+    /** Records a line of the SDK's own log for the call that caused it, if its context asked for those. */
+    public static void logLine(String line) {
+        Call call = Call.current();
+        if (call != null && call.session.takesLogs) {
+            call.session.log("log", Params.JSON.createObjectNode().put("message", line).toString());
+        }
+    }
+
     void stop() {
         stopped.complete(null);
     }
@@ -60,6 +69,7 @@ public final class Session {
         return run(limit, () -> {
             Call call = Call.current();
             boolean wait = params.flag("wait", true) && params.at("options").number("payloadThrottle", 0) <= 0;
+            takesLogs = params.at("options").flag("logs", false);
             context = sdk.create(this, params);
             if (wait) {
                 call.release(false);
@@ -81,7 +91,10 @@ public final class Session {
         }
         String handle = params.at("handle").node().asText();
         return run(limit, () -> switch (action) {
-            case "publish", "refresh", "finalize" -> begin(action, params, false).call();
+            // A blocking form runs outside of the call, whose fetches and publishes are held until it has returned.
+            case "publish", "refresh", "finalize" -> params.flag("blocking", false)
+                    ? Call.within(limit, () -> context.act(action, params))
+                    : begin(action, params, false).call();
             case "publishAsync", "refreshAsync", "finalizeAsync" -> {
                 handles.put(handle, begin(action.replace("Async", ""), params, true));
                 yield null;
@@ -104,7 +117,7 @@ public final class Session {
     }
 
     private Reply run(long limit, Callable<Object> work) throws InterruptedException {
-        Call call = new Call();
+        Call call = new Call(this);
         try {
             return Reply.of(Call.within(limit, () -> call.own(work)), call.events);
         } catch (ExecutionException e) {

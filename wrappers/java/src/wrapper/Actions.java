@@ -31,6 +31,8 @@ record Actions(Context context, Backend backend) implements Sdk.Context {
             case "customFieldValueType" -> byName("getCustomFieldValueType", p.text("experimentName"), p.text("fieldName"));
             case "customFieldKeys", "globalCustomFieldKeys" -> byName("getCustomFieldKeys");
             case "experiments" -> context.getExperiments();
+            case "contextData" -> context.getData();
+            case "ready" -> context.equals(context.waitUntilReadyAsync().get());
             case "pending" -> context.getPendingCount();
             case "isReady" -> context.isReady();
             case "isFailed" -> context.isFailed();
@@ -53,6 +55,12 @@ record Actions(Context context, Backend backend) implements Sdk.Context {
             case "setOverrides" -> context.setOverrides(p.at("values").map(Params::integer));
             case "setCustomAssignments" -> context.setCustomAssignments(p.at("values").map(Params::integer));
             case "track" -> context.track(p.text("goalName"), p.at("properties").map(Params::value));
+            case "publish" -> context.publish();
+            case "refresh" -> {
+                backend.serve(p.at("newData"));
+                context.refresh();
+            }
+            case "finalize" -> context.close();
             case "publishFail" -> backend.failNextPublish();
             default -> throw Refusal.notFound("action " + action);
         }

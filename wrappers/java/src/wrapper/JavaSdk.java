@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -50,7 +51,7 @@ final class JavaSdk implements Sdk {
     public List<String> capabilities() {
         List<String> flags = new ArrayList<>(List.of("getUnits", "getAttributes", "bulkSetters", "variableKeysMap",
                 "isFinalizing", "publishFail", "diagnostics", "murmur3", "collector", "clientRetries", "clientTimeout",
-                "timers", "dataRefresh", "asyncCreation"));
+                "timers", "dataRefresh", "asyncCreation", "contextData", "ready", "loggerChoice", "logs", "preset"));
         if (Actions.method("getCustomFieldKeys").isPresent()) {
             flags.add("globalCustomFieldKeys");
         }
@@ -61,10 +62,12 @@ final class JavaSdk implements Sdk {
     public Context create(Session session, Params params) throws IOException {
         long publishDelay = params.at("options").number("publishDelay", -1);
         long refreshPeriod = params.at("options").number("refreshPeriod", 0);
-        ContextConfig config = ContextConfig.create()
+        String place = Objects.requireNonNullElse(params.at("options").text("logger"), "sdk");
+        EventLogger logger = new EventLogger(session);
+        ContextConfig config = withPreset(params.at("preset"))
                 .setPublishDelay(publishDelay < 0 ? NEVER : publishDelay)
                 .setRefreshInterval(refreshPeriod)
-                .setEventLogger(new EventLogger(session));
+                .setEventLogger("context".equals(place) ? logger : null);
         if (params.has("units")) {
             config.setUnits(params.at("units").map(Params::unitId));
         }
@@ -78,10 +81,25 @@ final class JavaSdk implements Sdk {
         }
         Backend backend = new Backend(session, params);
         ABSmartly sdk = ABSmartly.create(sharedParts(scheduler)
+                .setContextEventLogger("sdk".equals(place) ? logger : null)
                 .setContextDataProvider(backend).setContextEventHandler(backend));
         return new Actions(backend.hasDataAtHand()
                 ? sdk.createContextWith(config, Backend.parse(params.at("data")))
                 : sdk.createContext(config), backend);
+    }
+
+    private static ContextConfig withPreset(Params preset) {
+        ContextConfig config = ContextConfig.create();
+        if (preset.has("attributes")) {
+            config.setAttributes(preset.at("attributes").map(Params::value));
+        }
+        if (preset.has("overrides")) {
+            config.setOverrides(preset.at("overrides").map(Params::integer));
+        }
+        if (preset.has("customAssignments")) {
+            config.setCustomAssignments(preset.at("customAssignments").map(Params::integer));
+        }
+        return config;
     }
 
     @Override

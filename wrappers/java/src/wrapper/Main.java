@@ -9,6 +9,7 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] args) throws IOException {
+        SdkLog.install();
         HttpClients.prepare();
         System.out.println(Server.start(new JavaSdk()));
         if (!"1".equals(System.getenv("IGNORE_STDIN"))) {
