@@ -44,6 +44,10 @@ def run_batch(params: Json, timeout: float, payloads: Payloads) -> list[list[Jso
     return [outcome.result() for outcome in outcomes]
 
 
+def _loads_slowly(creation: Json) -> bool:
+    return "client" in creation or "payloadThrottle" in (creation.get("options") or {})
+
+
 class Play:
     """One scenario of a batch."""
 
@@ -55,7 +59,7 @@ class Play:
         creations = [step.get("params") or {} for step in steps if step.get("action") == "create"]
         # A context needs a thread of its own only to go on working while no call is made on it.
         self._own_threads = len(creations) > 1 or any(step.get("action") == "events" for step in steps)
-        self.may_wait = self._own_threads or any("data" not in params or "client" in params for params in creations)
+        self.may_wait = self._own_threads or any(_loads_slowly(params) for params in creations)
 
     def run(self) -> None:
         try:

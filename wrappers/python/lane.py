@@ -80,7 +80,7 @@ class Lane:
         return outcome.result()
 
     def submit(self, work: Callable[..., object], *args: object) -> Future[Any]:
-        """The executor of the SDK's client: does `work` on another thread, and completes its future on this one."""
+        """The executor of the SDK's client: does `work` after the current job, and completes its future on the lane."""
         result: Future[Any] = Future()
         events = self._later if threading.get_ident() == self._thread else None
         hold, self.hold_first_delivery = self.hold_first_delivery, 0
@@ -96,7 +96,12 @@ class Lane:
             if not self.stopped.wait(hold):
                 self._jobs.put(lambda: deliver(done))
 
-        if not self.stopped.is_set():
+        if self.stopped.is_set():
+            return result
+        if not self._own_thread and events is not None and not hold:
+            # The call has nothing to do but wait for this, and switching threads costs more than the work.
+            self._jobs.put(perform)
+        else:
             POOL.submit(perform)
         return result
 

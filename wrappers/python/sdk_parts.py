@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import os
+import pickle
 import threading
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -44,7 +45,22 @@ class _OneAtATime:
 
 
 SERIALIZER = _OneAtATime(DefaultContextEventSerializer())
-DESERIALIZER = _OneAtATime(DefaultContextDataDeserializer())
+_PARSER = _OneAtATime(DefaultContextDataDeserializer())
+
+
+@lru_cache(maxsize=32)
+def _parsed(payload: bytes, offset: int, length: int) -> bytes:
+    return pickle.dumps(_PARSER.deserialize(payload, offset, length))
+
+
+class _Deserializer:
+    """The SDK's own is slow, so a payload that it has just parsed is copied instead."""
+
+    def deserialize(self, payload: bytes, offset: int, length: int) -> Any:
+        return pickle.loads(_parsed(payload, offset, length))
+
+
+DESERIALIZER = _Deserializer()
 
 
 def context_data(data: object) -> Any:
