@@ -1,42 +1,11 @@
 //! `diff`, on the JavaScript SDK and on copies of it with a bug planted.
 
-use std::fs;
-use std::path::Path;
-use std::process::Command;
-
 use serde_json::{Value, json};
 
-use crate::support::{Workspace, shared_cache};
+use crate::support::Workspace;
+use crate::support::planted::{with_bug, with_copy};
 
 const SMALL: &str = "--units 600 --cases 600";
-
-/// A workspace with a copy of the pinned SDK in `./sdk`.
-fn with_copy() -> Workspace {
-    let workspace = Workspace::new();
-    workspace.run("run --sdk javascript --build-only").exits(0);
-    let is_pinned = |sdk: &Path| {
-        fs::read_to_string(sdk.join("package.json")).is_ok_and(|text| text.contains("\"version\": \"1.13.4\""))
-    };
-    let installs =
-        fs::read_dir(shared_cache().join("wrappers/javascript")).unwrap().flatten().map(|entry| entry.path());
-    let finished = installs.filter(|path| path.extension().is_some_and(|ending| ending == "ready"));
-    let mut copies = finished.map(|pointer| {
-        pointer
-            .with_file_name(fs::read_to_string(&pointer).unwrap())
-            .join("javascript/node_modules/@absmartly/javascript-sdk")
-    });
-    let sdk = copies.find(|sdk| is_pinned(sdk)).unwrap();
-    assert!(Command::new("cp").arg("-R").arg(sdk).arg(workspace.path("sdk")).status().unwrap().success());
-    workspace
-}
-
-fn with_bug(file: &str, sound: &str, faulty: &str) -> Workspace {
-    let (workspace, file) = (with_copy(), format!("sdk/lib/{file}"));
-    let source = workspace.read(&file);
-    assert!(source.contains(sound), "{file} has no {sound}");
-    workspace.write(&file, source.replace(sound, faulty));
-    workspace
-}
 
 fn findings(workspace: &Workspace) -> Vec<Value> {
     workspace.json("test-results/diff.json")["findings"].as_array().unwrap().clone()
@@ -160,6 +129,17 @@ fn shards_share_the_work() {
         (diff["cases"].as_u64().unwrap(), diff["assignments"]["javascript"].as_u64().unwrap())
     });
     assert_eq!(totals, [(26, 2400), (25, 2400)]);
+}
+
+#[test]
+fn copies_of_a_wrapper_find_what_one_process_finds() {
+    let [shared, alone] = ["", "--jobs 1"].map(|flag| {
+        let workspace = Workspace::new();
+        workspace.run(&format!("diff --sdk javascript,python --units 240 --cases 40 {flag}")).exits(1);
+        let diff = workspace.json("test-results/diff.json");
+        ["findings", "rebucketing", "assignments"].map(|key| diff[key].clone())
+    });
+    assert_eq!(shared, alone);
 }
 
 #[test]

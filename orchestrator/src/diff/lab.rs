@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use futures::future::join_all;
+use futures::future::{join_all, select_all};
 use itertools::Itertools;
 use tokio::sync::{Mutex, MutexGuard};
 
@@ -20,7 +20,8 @@ const RECOVERIES: usize = 10;
 pub struct Lab<'a> {
     /// Targets are known by their index in this.
     pub names: Vec<String>,
-    benches: Vec<Mutex<Bench>>,
+    /// For each target, one for each copy of its wrapper.
+    benches: Vec<Vec<Mutex<Bench>>>,
     progress: &'a Progress,
 }
 
@@ -46,17 +47,19 @@ impl Faults {
 pub type Order<'a> = (&'a Case, &'a [usize]);
 
 impl<'a> Lab<'a> {
-    pub fn new(workers: Vec<(String, Worker)>, progress: &'a Progress) -> Self {
-        let benches = workers.into_iter().map(|(name, mut worker)| {
+    pub fn new(workers: Vec<(String, Vec<Worker>)>, progress: &'a Progress) -> Self {
+        let bench = |mut worker: Worker| {
             worker.recoveries_left = RECOVERIES;
-            (name, Mutex::new(Bench { worker, faults: Faults::default() }))
-        });
+            Mutex::new(Bench { worker, faults: Faults::default() })
+        };
+        let benches = workers.into_iter().map(|(name, copies)| (name, copies.into_iter().map(bench).collect()));
         let (names, benches) = benches.unzip();
         Self { names, benches, progress }
     }
 
+    /// The first of the target's benches to be free.
     pub async fn bench(&self, target: usize) -> MutexGuard<'_, Bench> {
-        self.benches[target].lock().await
+        select_all(self.benches[target].iter().map(|bench| Box::pin(bench.lock()))).await.0
     }
 
     pub fn begin(&self, work: &str, length: usize) {
@@ -90,7 +93,9 @@ impl<'a> Lab<'a> {
         let scenarios: Vec<_> = orders.iter().map(|(case, _)| case.scenario()).try_collect()?;
         let work = (0..self.names.len()).map(async |target| {
             let own = orders.iter().zip(&scenarios).filter(|((_, targets), _)| targets.contains(&target));
-            self.bench(target).await.answer(&own.map(|(_, scenario)| scenario).collect_vec()).await.into_iter()
+            let own = own.map(|(_, scenario)| scenario).collect_vec();
+            let shares = own.chunks(own.len().div_ceil(self.benches[target].len()).max(1));
+            join_all(shares.map(async |share| self.bench(target).await.answer(share).await)).await.into_iter().flatten()
         });
         let mut by_target = join_all(work).await;
         let answers = orders
@@ -100,12 +105,22 @@ impl<'a> Lab<'a> {
     }
 
     pub fn finish(self) -> impl Iterator<Item = (String, TargetInfo, Faults)> {
-        let benches = self.benches.into_iter().map(Mutex::into_inner);
-        self.names.into_iter().zip(benches).map(|(name, bench)| (name, bench.worker.info.clone(), bench.faults))
+        self.names.into_iter().zip(self.benches).filter_map(|(name, copies)| {
+            let all = copies.into_iter().map(Mutex::into_inner).reduce(Bench::join)?;
+            Some((name, all.worker.info.clone(), all.faults))
+        })
     }
 }
 
 impl Bench {
+    /// What went wrong in any copy is the target's.
+    fn join(mut self, mut other: Self) -> Self {
+        self.worker.info.problem = self.worker.info.problem.take().or(other.worker.info.problem.take());
+        self.faults =
+            Faults { count: self.faults.count + other.faults.count, first: self.faults.first.or(other.faults.first) };
+        self
+    }
+
     pub async fn answer(&mut self, scenarios: &[&Scenario]) -> Vec<Vec<Answer>> {
         let usual = self.worker.link.client.call_timeout;
         self.worker.link.client.call_timeout = usual.min(HANG_AFTER);

@@ -58,23 +58,23 @@ impl Search {
         fleet.start_containers().await;
         let mut workers = Vec::new();
         for (target, started) in
-            fleet.targets.iter().zip(join_all(fleet.targets.iter().map(|target| fleet.start(target))).await)
+            fleet.targets.iter().zip(join_all(fleet.targets.iter().map(|target| fleet.start_copies(target))).await)
         {
             match started {
-                Ok(worker) => workers.push((target.name.clone(), worker)),
+                Ok(copies) => workers.push((target.name.clone(), copies)),
                 Err(problem) => report.targets[&target.name].problem = Some(problem),
             }
         }
         // The first is the baseline that the others are compared with.
         workers.sort_by_key(|(name, _)| Some(name) != report.reference.as_ref());
-        workers.iter().for_each(|(name, worker)| report.targets[name] = worker.info.clone());
+        workers.iter().for_each(|(name, copies)| report.targets[name] = copies[0].info.clone());
         if workers.len() < 2 {
             report.gaps.push("fewer than two targets started, so there was nothing to compare".to_owned());
             return Ok(Vec::new());
         }
 
         let is_quick = |worker: &crate::execute::Worker| worker.batching && worker.link.capabilities.has("assign");
-        let stepwise = workers.iter().filter(|(_, worker)| !is_quick(worker)).map(|(name, _)| name).join(", ");
+        let stepwise = workers.iter().filter(|(_, copies)| !is_quick(&copies[0])).map(|(name, _)| name).join(", ");
         let (usual_units, usual_cases) = if stepwise.is_empty() { USUAL_SAMPLE } else { STEPWISE_SAMPLE };
         if !stepwise.is_empty() {
             report.notes.push(format!(

@@ -19,7 +19,7 @@ use crate::execute::{Fault, reply};
 use crate::report::findings::{DiffReport, Rebucketing};
 
 /// Lets a quick target work ahead of a slow one, in bounded memory.
-const CHUNKS_AT_ONCE: usize = 3;
+const CHUNKS_AT_ONCE: usize = 6;
 /// For each target and class of id, so many differing units are replayed as scenarios.
 const EXAMPLES: usize = 40;
 const EXAMPLES_IN_A_CHUNK: usize = 4;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
+use futures::future::try_join_all;
 use indexmap::IndexMap;
 use reqwest::Method;
 use serde_json::Value;
@@ -20,6 +21,7 @@ use crate::support::secrets;
 
 /// How containers reach their host, given `extra_hosts` in the Compose file.
 const DOCKER_HOST: &str = "host.docker.internal";
+const MOST_COPIES: usize = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Building {
@@ -98,6 +100,20 @@ impl<'a> Fleet<'a> {
 
     pub async fn start(&self, target: &Target) -> Result<Worker, Problem> {
         self.start_with(target, BTreeMap::new()).await
+    }
+
+    /// One worker or, where the wrapper asks for copies, one for each core.
+    pub async fn start_copies(&self, target: &Target) -> Result<Vec<Worker>, Problem> {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let count = match &target.origin {
+            Origin::Launched { wrapper, .. } if wrapper.manifest.copies => {
+                cores.min(MOST_COPIES).min(self.settings.jobs.map_or(usize::MAX, Into::into))
+            }
+            _ => 1,
+        };
+        let first = self.start(target).await?;
+        let others = try_join_all((1..count).map(|_| self.start(target))).await?;
+        Ok([first].into_iter().chain(others).collect())
     }
 
     /// The variables go to a wrapper that we launch, and not to its install.

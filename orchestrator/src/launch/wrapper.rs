@@ -31,6 +31,9 @@ pub struct Manifest {
     pub release: Vec<Arguments>,
     pub locked: Option<bool>,
     pub start: Arguments,
+    /// Slow, and able to use only one core, so that long work is shared among several processes.
+    #[serde(default)]
+    pub copies: bool,
     #[serde(default)]
     uses: Vec<String>,
     #[serde(default)]

@@ -1,6 +1,7 @@
 //! Runs the binary as a user would, in a folder of its own.
 
 pub mod fake;
+pub mod planted;
 pub mod processes;
 pub mod scenarios;
 
