@@ -5,6 +5,7 @@ use std::io::Write;
 use serde_json::{Value, json};
 
 use crate::support::Workspace;
+use crate::support::planted::with_bug;
 
 fn outcomes(report: &Value) -> Vec<Value> {
     let cells =
@@ -54,6 +55,12 @@ fn an_older_release_shows_what_changed() {
     let report = workspace.report();
     assert_eq!(report["targets"]["javascript@1.11.5"]["version"], "1.11.5");
     assert_eq!(report["sdk_stats"]["javascript"]["new"], 0);
+}
+
+#[test]
+fn an_exception_that_would_end_the_users_process_is_reported() {
+    let workspace = with_bug("context.js", "() => this._refresh()", "() => this._refresh(() => missing())");
+    workspace.run("run --sdk javascript@./sdk --filter timers/failed-refresh-is-contained").exits(1).says("crash");
 }
 
 #[test]

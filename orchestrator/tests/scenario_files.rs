@@ -120,6 +120,7 @@ fn a_step_without_expect_must_do_nothing_and_a_table_makes_one_scenario_for_each
 fn a_bad_file_stops_the_run_with_file_place_and_cause() {
     let ours = |step| suite_text([scenario("bad", [step])]);
     let theirs = |scenarios: &[Value]| format!("{:#}", json!(scenarios));
+    let create = |params| step("createContextWith", params, json!({}));
     let mut table = scenario("bad", [peek(json!({"result": "{{variant}}"}))]);
     table["cases"] = json!({"one": {"varaint": 1}});
     let workspace = Workspace::new();
@@ -134,6 +135,8 @@ fn a_bad_file_stops_the_run_with_file_place_and_cause() {
         (ours(json!({"action": "treatmnet"})), "steps[1]", "did you mean `treatment`?"),
         (ours(json!({"action": "peek", "params": {"experiment": "a"}})), "steps[1]", "did you mean `experimentName`?"),
         (ours(peek(json!({"result": 1, "error": "x"}))), "scenario `bad`", "both an error and a result"),
+        (ours(create(json!({"options": {"logger": "off"}}))), "steps[1]", "`options.logger` can only be"),
+        (ours(create(json!({"preset": {"override": {}}}))), "steps[1]", "did you mean `overrides`?"),
         (suite_text([table]), "scenario `bad/one`", "no value for `variant`"),
         ("{\"version\": 1,\n \"scenarios\": [1,]}".to_owned(), "suite.json:2:", "expected value"),
         (r#"{"version": 2, "scenarios": []}"#.to_owned(), "suite.json", "reads version 1, not 2"),

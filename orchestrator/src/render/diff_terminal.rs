@@ -42,9 +42,7 @@ pub fn print(report: &DiffReport, out: &Path, verbose: bool) {
             printable(target, 160)
         );
     }
-    let problems =
-        report.targets.iter().filter_map(|(name, target)| Some(format!("{name} {}", target.problem.as_ref()?)));
-    print_incompleteness(&report.gaps.iter().cloned().chain(problems).collect_vec());
+    print_incompleteness(&super::issues::incompleteness(&report.gaps, &report.targets));
 
     let verdict = super::terminal::label(crate::diff::output::exit(report));
     let (seconds, cases) = (report.run.duration_ms as f64 / 1000.0, counted(report.cases, "case"));

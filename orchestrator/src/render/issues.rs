@@ -64,10 +64,9 @@ pub fn describe_stale(stale: &Stale) -> String {
 }
 
 /// Each reason for which the run is incomplete.
-pub fn incompleteness(report: &Report) -> Vec<String> {
-    let problems =
-        report.targets.iter().filter_map(|(name, target)| Some(format!("{name} {}", target.problem.as_ref()?)));
-    report.gaps.iter().cloned().chain(problems).collect()
+pub fn incompleteness(gaps: &[String], targets: &IndexMap<String, TargetInfo>) -> Vec<String> {
+    let problems = targets.iter().filter_map(|(name, target)| Some(format!("{name} {}", target.problem.as_ref()?)));
+    gaps.iter().cloned().chain(problems).collect()
 }
 
 /// The command that runs one scenario again on these targets.

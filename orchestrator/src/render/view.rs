@@ -50,7 +50,7 @@ impl<'a> View<'a> {
             _ => reasons.extend(found),
         };
         if let Some(report) = self.report {
-            add("run", judge::exit(report), issues::incompleteness(report));
+            add("run", judge::exit(report), issues::incompleteness(&report.gaps, &report.targets));
         }
         if let Some(diff) = self.diff {
             let problems = diff

@@ -3,6 +3,7 @@ package protocol;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -21,7 +22,7 @@ public final class Call {
 
     private static final ThreadLocal<Call> CURRENT = new ThreadLocal<>();
 
-    final Session session;
+    private final Session session;
     final List<ObjectNode> events = new CopyOnWriteArrayList<>();
     volatile boolean background;
     private final CompletableFuture<Void> returned = new CompletableFuture<>();
@@ -61,6 +62,11 @@ public final class Call {
         } else {
             call.settling.add(CompletableFuture.allOf(call.returned, source).handle((value, error) -> call.own(finish)));
         }
+    }
+
+    /** The session whose call this thread is working for. */
+    public static Optional<Session> currentSession() {
+        return Optional.ofNullable(current()).map(call -> call.session);
     }
 
     static Call current() {

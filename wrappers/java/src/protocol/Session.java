@@ -53,11 +53,10 @@ public final class Session {
         (call == null || call.background ? queue : call.events).add(event);
     }
 
-    /** Records a line of the SDK's own log for the call that caused it, if its context asked for those. */
-    public static void logLine(String line) {
-        Call call = Call.current();
-        if (call != null && call.session.takesLogs) {
-            call.session.log("log", Params.JSON.createObjectNode().put("message", line).toString());
+    /** Records a line of the SDK's own log, if the context asked for those. */
+    public void logLine(String line) {
+        if (takesLogs) {
+            log("log", Params.JSON.createObjectNode().put("message", line).toString());
         }
     }
 

@@ -4,7 +4,7 @@ import java.util.logging.Handler;
 import java.util.logging.LogManager;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
-import protocol.Session;
+import protocol.Call;
 
 /** Takes what the SDK writes to SLF4J. Its libraries' logs are dropped. */
 final class SdkLog extends Handler {
@@ -18,7 +18,8 @@ final class SdkLog extends Handler {
 
     @Override
     public void publish(LogRecord line) {
-        Session.logLine(line.getMessage() + (line.getThrown() == null ? "" : line.getThrown()));
+        String text = line.getMessage() + (line.getThrown() == null ? "" : line.getThrown());
+        Call.currentSession().ifPresent(session -> session.logLine(text));
     }
 
     @Override
