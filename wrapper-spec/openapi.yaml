@@ -57,7 +57,7 @@ paths:
         "504": { $ref: "#/components/responses/Hung" }
   /context/{id}:
     delete:
-      summary: Forget the context and its stored payload, stop its timers, and begin no further request.
+      summary: Forget the context and its stored payload, and stop its timers without publishing.
       parameters: &context
         - $ref: "#/components/parameters/ContextId"
         - $ref: "#/components/parameters/CallTimeout"

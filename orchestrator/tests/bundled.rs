@@ -61,6 +61,12 @@ fn an_older_release_shows_what_changed() {
 fn an_exception_that_would_end_the_users_process_is_reported() {
     let workspace = with_bug("context.js", "() => this._refresh()", "() => this._refresh(() => missing())");
     workspace.run("run --sdk javascript@./sdk --filter timers/failed-refresh-is-contained").exits(1).says("crash");
+
+    let workspace = with_bug("context.js", "this._goals.push(", "Promise.reject(new Error()), this._goals.push(");
+    for flag in ["", "--no-batch"] {
+        let run = format!("run --sdk javascript@./sdk --filter goals/need-no-experiment {flag}");
+        workspace.run(&run).exits(1).says("(track), events").says("no crash");
+    }
 }
 
 #[test]

@@ -139,11 +139,16 @@ pub fn validate(step: &Step) -> Result<()> {
             &["publishDelay?", "refreshPeriod?", "payloadThrottle?", "logger?", "logs?"],
             "option",
         )?;
+        ensure!(field::<Value>(&options, "logs").is_none_or(|flag| flag == true), "`options.logs` can only be true");
         ensure!(
             field::<Value>(&options, "logger").is_none_or(|place| place == "context" || place == "none"),
             "`options.logger` can only be \"context\" or \"none\""
         );
     }
+    ensure!(
+        field::<Value>(&step.params, "blocking").is_none_or(|flag| flag.is_boolean()),
+        "`blocking` must be true or false"
+    );
     if let Some(preset) = field(&step.params, "preset") {
         validate_keys(&preset, &["attributes?", "overrides?", "customAssignments?"], "preset")?;
     }

@@ -9,6 +9,8 @@ use crate::compare::{Answer, Event};
 use crate::suite::Step;
 use crate::support::json::ABSENT;
 
+/// The event for an exception that would have ended the user's process.
+pub const CRASH: &str = "crash";
 const TIME: &str = "<time>";
 const TIME_FIELDS: [&str; 4] = ["exposedAt", "achievedAt", "setAt", "publishedAt"];
 /// Allows for the clock of a remote wrapper, yet catches a time zone's offset.

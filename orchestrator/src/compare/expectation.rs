@@ -93,6 +93,9 @@ impl Matcher {
 
     fn answer(&mut self, step: &Step, answer: &mut Answer) {
         let expect = &step.expect;
+        if answer.event_types().any(|kind| kind == contract::CRASH) {
+            return self.miss("events", &"no crash".into(), &answer.at("events"));
+        }
         let wanted = if expect.error_text().is_some() { Status::Raised } else { Status::Returned };
         if answer.status != wanted {
             let expected = expect.error_text().filter(|text| !text.is_empty()).map_or(json!(wanted), Value::from);

@@ -14,6 +14,7 @@ type call struct {
 	events     []event // guarded by session.mu
 	returned   atomic.Bool
 	background atomic.Bool
+	blocking   bool
 	held       []settlement
 	settling   sync.WaitGroup
 	panicked   atomic.Pointer[error]

@@ -53,12 +53,15 @@ func (s *Session) Log(kind string, data json.RawMessage) {
 
 // Settle runs finish, which waits for a fetch or publish (not at all when instant) and completes the SDK's future.
 // Those futures lose a listener that is added while they complete, so the two never overlap: finish runs after the
-// current call has returned, or, for a timer, before the SDK sees the future.
+// current call has returned, or, for a timer, before the SDK sees the future. Only a blocking call must do its own waiting.
 func (s *Session) Settle(instant bool, finish func()) {
-	if c := s.caller(); c != nil && !c.returned.Load() {
-		c.held = append(c.held, settlement{instant, finish})
-	} else {
+	switch c := s.caller(); {
+	case c == nil || c.returned.Load() || (c.blocking && instant):
 		finish()
+	case c.blocking:
+		go attempt(func() (any, error) { finish(); return nil, nil })
+	default:
+		c.held = append(c.held, settlement{instant, finish})
 	}
 }
 
@@ -104,8 +107,8 @@ func (s *Session) act(action string, params Params, limit time.Duration) reply {
 		switch action {
 		case "publish", "refresh", "finalize":
 			if Optional(params, "blocking", false) {
-				// Outside of the call, whose fetches and publishes are held until it has returned.
-				return within(limit, func() (any, error) { return s.context.Act(action, params) })
+				c.blocking = true
+				return s.context.Act(action, params)
 			}
 			wait, err := s.begin(c, action, params, false)
 			if err != nil {

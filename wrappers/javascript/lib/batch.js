@@ -1,5 +1,6 @@
 // POST /batch
 const { interruptAfter, isPending } = require("./deadline");
+const { crashesReported } = require("./events");
 const { faulted, requireList } = require("./replies");
 const { act, create, diagnose } = require("./steps");
 
@@ -24,14 +25,15 @@ async function runBatch(scope, { scenarios, echo }) {
 async function runScenario(scope, steps) {
   /** @type {import("./session").Session[]} */
   const sessions = [];
-  /** @type {string[]} */
+  /** @type {Reply[]} */
   const replies = [];
   let done = steps.length === 0;
 
   /** @param {Reply} reply */
-  function record({ status, members }) {
+  function record(reply) {
+    const { status } = reply;
     const goesOn = status === 200 || (status === 400 && steps[replies.length].action !== "create");
-    replies.push(`{"status":${status},${members}}`);
+    replies.push(reply);
     done = !goesOn || replies.length === steps.length;
   }
 
@@ -56,7 +58,8 @@ async function runScenario(scope, steps) {
     record(faulted(error));
   }
   for (const session of sessions) session.close();
-  return `[${replies}]`;
+  await crashesReported();
+  return `[${replies.map(({ status, members }) => `{"status":${status},${members}}`)}]`;
 }
 
 module.exports = { runBatch };

@@ -1,5 +1,6 @@
 // Sorts what the SDK logs into the events of a call and the queue of background events.
 const { AsyncLocalStorage } = require("node:async_hooks");
+const { setImmediate: nextTurn } = require("node:timers/promises");
 const { messageOf } = require("./replies");
 
 /** @typedef {{ events: string[], open: boolean, log: EventLog }} Call */
@@ -33,8 +34,17 @@ class EventLog {
       data: ["error", "log", "crash"].includes(type) ? { message: messageOf(data) } : omitted ? undefined : data,
     });
     const call = cause.getStore();
-    (call?.open ? call.events : this.#background).push(event);
+    // Node reports an unhandled rejection only after the call has returned.
+    const isOwned = call && (type === "crash" ? !Object.isFrozen(call.events) : call.open);
+    (isOwned ? call.events : this.#background).push(event);
     for (const watcher of this.#watchers) watcher();
+  }
+
+  /** These must not wait for an `events` step, which may never come. */
+  takeCrashes() {
+    const crashes = this.#background.filter((event) => event.startsWith('{"type":"crash"'));
+    this.#background = this.#background.filter((event) => !crashes.includes(event));
+    return crashes;
   }
 
   /**
@@ -75,4 +85,7 @@ function watchProcess() {
   });
 }
 
-module.exports = { EventLog, cause, watchProcess };
+/** Ends once Node has reported the rejections that the calls so far left unhandled. */
+const crashesReported = () => nextTurn();
+
+module.exports = { EventLog, cause, crashesReported, watchProcess };

@@ -35,9 +35,20 @@ const plain = (body, status = 200) => ({ status, members: JSON.stringify(body).s
  * @param {string[]} [events]
  * @returns {Reply}
  */
-const returned = (result, events = []) => ({
-  status: 200,
-  members: `"result":${JSON.stringify(result) ?? "null"},"events":[${events}]`,
+const returned = (result, events = []) => withEvents(200, `"result":${JSON.stringify(result) ?? "null"}`, events);
+
+/**
+ * The list can grow until the reply is written, and is frozen then.
+ * @param {number} status
+ * @param {string} outcome
+ * @param {string[]} events
+ * @returns {Reply}
+ */
+const withEvents = (status, outcome, events) => ({
+  status,
+  get members() {
+    return `${outcome},"events":[${Object.freeze(events)}]`;
+  },
 });
 
 /**
@@ -47,9 +58,7 @@ const returned = (result, events = []) => ({
  * @returns {Reply}
  */
 const raised = (error, events = []) =>
-  error instanceof Refusal
-    ? error.reply
-    : { status: 400, members: `"error":${JSON.stringify(messageOf(error))},"events":[${events}]` };
+  error instanceof Refusal ? error.reply : withEvents(400, `"error":${JSON.stringify(messageOf(error))}`, events);
 
 /**
  * The reply for something thrown anywhere else.

@@ -1,7 +1,7 @@
 // The HTTP server and the life of the process.
 const http = require("node:http");
 const v8 = require("node:v8");
-const { watchProcess } = require("./events");
+const { crashesReported, watchProcess } = require("./events");
 const { home } = require("./payloads");
 const { faulted, wrapperFault } = require("./replies");
 const { route } = require("./routes");
@@ -19,6 +19,7 @@ function serve(binding) {
     request.on("data", (chunk) => chunks.push(chunk));
     request.on("end", async () => {
       const reply = await answer(binding, request, Buffer.concat(chunks).toString()).catch(faulted);
+      await crashesReported();
       const [status, body] = typeof reply === "string" ? [200, reply] : [reply.status, `{${reply.members}}`];
       response.writeHead(status, { "content-type": "application/json", "content-length": Buffer.byteLength(body) });
       response.end(body);

@@ -82,7 +82,7 @@ class Session {
    * @returns {Eventually<Reply>}
    */
   call(timeout, work) {
-    const call = { events: [], open: true, log: this.log };
+    const call = { events: this.log.takeCrashes(), open: true, log: this.log };
     /** @param {Reply} reply */
     const finish = (reply) => {
       call.open = false;
