@@ -42,7 +42,7 @@ pub fn print(report: &DiffReport, out: &Path, verbose: bool) {
             printable(target, 160)
         );
     }
-    print_incompleteness(&super::issues::incompleteness(&report.gaps, &report.targets));
+    print_incompleteness(&super::issues::incompleteness(&report.gaps, &report.targets, ""));
 
     let verdict = super::terminal::label(crate::diff::output::exit(report));
     let (seconds, cases) = (report.run.duration_ms as f64 / 1000.0, counted(report.cases, "case"));

@@ -63,9 +63,10 @@ pub fn describe_stale(stale: &Stale) -> String {
     format!("{what}: {}", stale.why)
 }
 
-/// Each reason for which the run is incomplete.
-pub fn incompleteness(gaps: &[String], targets: &IndexMap<String, TargetInfo>) -> Vec<String> {
-    let problems = targets.iter().filter_map(|(name, target)| Some(format!("{name} {}", target.problem.as_ref()?)));
+/// Each reason for which the results are incomplete. `place` goes before a target's problem.
+pub fn incompleteness(gaps: &[String], targets: &IndexMap<String, TargetInfo>, place: &str) -> Vec<String> {
+    let problems =
+        targets.iter().filter_map(|(name, target)| Some(format!("{place}{name} {}", target.problem.as_ref()?)));
     gaps.iter().cloned().chain(problems).collect()
 }
 

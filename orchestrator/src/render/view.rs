@@ -50,14 +50,10 @@ impl<'a> View<'a> {
             _ => reasons.extend(found),
         };
         if let Some(report) = self.report {
-            add("run", judge::exit(report), issues::incompleteness(&report.gaps, &report.targets));
+            add("run", judge::exit(report), issues::incompleteness(&report.gaps, &report.targets, ""));
         }
         if let Some(diff) = self.diff {
-            let problems = diff
-                .targets
-                .iter()
-                .filter_map(|(name, info)| Some(format!("in `diff`, {name} {}", info.problem.as_ref()?)));
-            add("diff", diff_exit(diff), diff.gaps.iter().cloned().chain(problems).collect());
+            add("diff", diff_exit(diff), issues::incompleteness(&diff.gaps, &diff.targets, "in `diff`, "));
         }
         self.sides.iter().for_each(|side| add(&word(side.kind), side_exit(side), Vec::new()));
         reasons
