@@ -92,7 +92,7 @@ pub async fn main(arguments: Arguments) -> Ending {
     report.run.duration_ms = started.elapsed().as_millis() as u64;
     let saved = async {
         let _lock = lock(settings.out()).await?;
-        output::save(settings.out(), &report, &files)?;
+        store::save_diff(settings.out(), &report, &files)?;
         store::save_logs(settings.out(), &logs)?;
         store::show_findings(settings.out(), &report)
     };

@@ -1,9 +1,5 @@
 //! Writes findings as scenarios, and judges them against known failures.
 
-use std::fs;
-use std::path::Path;
-
-use anyhow::Result;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use serde_json::{Value, json};
@@ -11,15 +7,11 @@ use serde_json::{Value, json};
 use super::Found;
 use crate::absmartly::cases::in_file;
 use crate::judge::known::Entry;
-use crate::report::findings::{DIFF_FILE, DiffReport, Finding};
-use crate::report::store::read_versioned;
+use crate::report::findings::{DiffReport, FINDINGS_FOLDER, Finding};
 use crate::suite::native::usual_expectation;
 use crate::support::exit::Exit;
-use crate::support::files::{write_json, write_text};
 use crate::support::json::readable;
 use crate::support::text::digest;
-
-const FOLDER: &str = "findings";
 
 /// Adds the findings to the report, and returns the text of each one's file.
 pub fn judge(report: &mut DiffReport, found: &[Found], known: &IndexMap<String, Vec<Entry>>) -> Vec<String> {
@@ -49,7 +41,7 @@ pub fn judge(report: &mut DiffReport, found: &[Found], known: &IndexMap<String, 
             varying: found.varying.clone(),
             occurrences: found.occurrences,
             known: unlisted.is_empty(),
-            file: format!("{FOLDER}/{name}.json"),
+            file: format!("{FINDINGS_FOLDER}/{name}.json"),
             id,
             summary,
             differing,
@@ -96,27 +88,11 @@ fn scenario_file(found: &Found, name: &str, summary: &str) -> String {
         written["steps"][index]["expect"] = json!(expect);
     }
     let scenario = json!({
-        "id": format!("{FOLDER}/{name}"),
+        "id": format!("{FINDINGS_FOLDER}/{name}"),
         "description": format!("Expects what {} does. Found in {summary}.", found.baseline),
         "level": if found.malformed { "should" } else { "must" },
         "experiments": Value::take(&mut written["experiments"]),
         "steps": Value::take(&mut written["steps"]),
     });
     format!("{}\n", readable(&in_file(scenario), 0))
-}
-
-/// Replaces the last search's files, and leaves any others in the folder alone.
-pub fn save(out: &Path, report: &DiffReport, files: &[String]) -> Result<()> {
-    let earlier = read_versioned::<DiffReport>(&out.join(DIFF_FILE), "a diff")
-        .map(|earlier| earlier.findings)
-        .unwrap_or_default();
-    for (finding, text) in report.findings.iter().zip(files) {
-        write_text(&out.join(&finding.file), text)?;
-    }
-    write_json(&out.join(DIFF_FILE), report)?;
-    let outdated = earlier.iter().filter(|old| report.findings.iter().all(|new| new.file != old.file));
-    for name in outdated.filter_map(|old| Path::new(&old.file).file_name()) {
-        let _ = fs::remove_file(out.join(FOLDER).join(name));
-    }
-    Ok(())
 }

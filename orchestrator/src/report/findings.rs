@@ -9,6 +9,7 @@ use crate::compare::divergence::Group;
 use crate::judge::known::Impact;
 
 pub const DIFF_FILE: &str = "diff.json";
+pub const FINDINGS_FOLDER: &str = "findings";
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct DiffReport {

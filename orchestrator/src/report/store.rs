@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::findings::{DIFF_FILE, DiffReport};
+use super::findings::{DIFF_FILE, DiffReport, FINDINGS_FOLDER};
 use super::history::{HISTORY_FILE, History};
 use super::{Report, SCHEMA_VERSION, archive, validate};
 use crate::judge::judge;
@@ -94,6 +94,22 @@ pub async fn save_view(out: &Path, view: View<'_>, logs: &IndexMap<String, Log>)
     save_logs(out, logs)?;
     written.extend(logs.keys().map(|name| log_path(name)));
     archive::keep(out, &written)
+}
+
+/// Replaces the last search's files, and leaves any others in the folder alone.
+pub fn save_diff(out: &Path, report: &DiffReport, files: &[String]) -> Result<()> {
+    let earlier = read_versioned::<DiffReport>(&out.join(DIFF_FILE), "a diff")
+        .map(|earlier| earlier.findings)
+        .unwrap_or_default();
+    for (finding, text) in report.findings.iter().zip(files) {
+        write_text(&out.join(&finding.file), text)?;
+    }
+    write_json(&out.join(DIFF_FILE), report)?;
+    let outdated = earlier.iter().filter(|old| report.findings.iter().all(|new| new.file != old.file));
+    for name in outdated.filter_map(|old| Path::new(&old.file).file_name()) {
+        let _ = std::fs::remove_file(out.join(FINDINGS_FOLDER).join(name));
+    }
+    Ok(())
 }
 
 pub fn save_logs(out: &Path, logs: &IndexMap<String, Log>) -> Result<()> {
