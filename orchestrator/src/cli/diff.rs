@@ -32,9 +32,12 @@ pub struct Arguments {
     /// How many units the sweep assigns, each in 20 experiments [default: 64000]
     #[arg(long, value_name = "N")]
     units: Option<usize>,
-    /// Sweep your own unit ids, one on each line
+    /// Sweep your own unit ids: one on each line, CSV or JSON
     #[arg(long, value_name = "FILE")]
     units_file: Option<PathBuf>,
+    /// The column or key that holds the ids [default: the one named like the unit type]
+    #[arg(long, value_name = "NAME", requires = "units_file")]
+    units_column: Option<String>,
     /// Sweep your own context payload, as the collector serves it
     #[arg(long, value_name = "FILE")]
     data: Option<PathBuf>,
@@ -51,10 +54,10 @@ pub struct Arguments {
 }
 
 pub async fn main(arguments: Arguments) -> Ending {
-    let Arguments { seed, cases, units, units_file, data, shard, .. } = arguments;
+    let Arguments { seed, cases, units, units_file, units_column, data, shard, .. } = arguments;
     let (started, run) = (Instant::now(), RunInfo::starting_now(shard));
     let settings = arguments.settings.settings()?;
-    let search = Search { seed, units, cases, shard, units_file, data };
+    let search = Search { seed, units, cases, shard, units_file, units_column, data };
     let population = search.population()?;
     let targets = arguments.targets.resolve(&settings).await?;
     if targets.len() < 2 {

@@ -36,12 +36,20 @@ pub struct Search {
     pub cases: Option<usize>,
     pub shard: Option<Shard>,
     pub units_file: Option<PathBuf>,
+    pub units_column: Option<String>,
     pub data: Option<PathBuf>,
 }
 
 impl Search {
     pub fn population(&self) -> Result<Population> {
-        Population::new(self.seed, self.units, USUAL_SAMPLE.0, self.units_file.as_deref(), self.data.as_deref())
+        Population::new(
+            self.seed,
+            self.units,
+            USUAL_SAMPLE.0,
+            self.units_file.as_deref(),
+            self.units_column.as_deref(),
+            self.data.as_deref(),
+        )
     }
 
     fn share(&self, count: usize) -> impl Iterator<Item = usize> + Clone {

@@ -24,3 +24,4 @@ pub mod interrupt;
 pub mod json;
 pub mod secrets;
 pub mod text;
+pub mod unit_ids;

@@ -12,6 +12,7 @@ use super::{Call, Case, Dice, UNIT_TYPE, call, ids, items, name_of, peek};
 use crate::absmartly::{hashing, payload};
 use crate::support::files::{INPUT_LIMIT, read_text};
 use crate::support::json::{Raw, RawMap, compact, field, raw};
+use crate::support::unit_ids::{self, Column};
 
 pub const EXPERIMENTS: usize = 20;
 const ASSIGNMENTS_IN_A_CHUNK: usize = 20_000;
@@ -54,11 +55,17 @@ impl Population {
         units: Option<usize>,
         usual: usize,
         ids_file: Option<&Path>,
+        ids_column: Option<&str>,
         payload_file: Option<&Path>,
     ) -> Result<Self> {
-        let own_ids = ids_file.map(read_ids).transpose()?;
+        let own_payload = payload_file.map(read_payload).transpose()?;
+        let unit_types = own_payload
+            .as_ref()
+            .map_or(vec![UNIT_TYPE], |(_, experiments)| experiments.iter().map(unit_type).unique().collect());
+        let column = Column { chosen: ids_column, unit_types };
+        let own_ids = ids_file.map(|file| unit_ids::read(file, &column)).transpose()?;
         let units = own_ids.as_ref().map_or(units.unwrap_or(usual), |ids| ids.len().min(units.unwrap_or(usize::MAX)));
-        Ok(Self { seed, units, own_ids, own_payload: payload_file.map(read_payload).transpose()? })
+        Ok(Self { seed, units, own_ids, own_payload })
     }
 
     fn chunk_size(&self) -> usize {
@@ -99,13 +106,6 @@ impl Population {
         let written: Vec<RawMap> = serde_json::from_str(raw(&experiments).get())?;
         Ok(Chunk { units, payload: payload::from_experiments(&written, &RawMap::new())?, experiments, on_edges })
     }
-}
-
-fn read_ids(file: &Path) -> Result<Vec<String>> {
-    let text = read_text(file, INPUT_LIMIT)?;
-    let ids = text.split(['\n', '\r']).filter(|line| !line.trim().is_empty()).map(str::to_owned).collect_vec();
-    ensure!(!ids.is_empty(), "{} has no ids; put one on each line", file.display());
-    Ok(ids)
 }
 
 fn read_payload(file: &Path) -> Result<(Raw, Vec<Value>)> {
