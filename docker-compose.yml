@@ -53,7 +53,8 @@ services:
     # Keeps `docker compose up` to the wrappers.
     profiles: [orchestrator]
     depends_on: [javascript-sdk, python-sdk, rust-sdk, go-sdk, java-sdk, vue2-sdk, react-sdk]
-    volumes: ["./test-results:/app/test-results"]
+    # The whole folder, for conformance.toml, known-failures/ and the results: mounting a missing file would make a folder.
+    volumes: [".:/app"]
     environment:
       <<: *e2e
       SDK_SERVICES: ${SDK_SERVICES:-javascript,python,rust,go,java,vue2,react}

@@ -228,7 +228,7 @@ impl<'a> Session<'a> {
             Delivery::WrapperStore => {
                 let route = format!("/context_payload/payload-{:032x}", rand::random::<u128>());
                 self.store_payload(&route, &scenario.payload).await?;
-                ("endpoint", raw(&format!("{}{}", self.link.client.base, self.stored_payload.insert(route))))
+                ("endpoint", raw(&format!("{}{}", self.link.client.own_url(), self.stored_payload.insert(route))))
             }
             Delivery::Collector => match field::<RawMap>(&step.params, "client") {
                 None => ("endpoint", raw(&self.mailbox()?.url)),

@@ -20,6 +20,8 @@ const REPLY_LIMIT: usize = 8 << 20;
 
 pub struct Client {
     pub base: String,
+    /// The address in the spelling that the wrapper is told, where that differs.
+    pub alias: Option<String>,
     pub timeout: Duration,
     /// A stuck SDK call must be reported before we give up on its wrapper.
     pub call_timeout: Duration,
@@ -46,6 +48,7 @@ impl Client {
         let http = http_client_for(base).pool_idle_timeout(Duration::from_secs(2)).build()?;
         Ok(Self {
             base: base.to_owned(),
+            alias: None,
             timeout,
             call_timeout: timeout / 2,
             http,
@@ -53,6 +56,11 @@ impl Client {
             reuses_connections: true,
             delete_has_hung: AtomicBool::new(false),
         })
+    }
+
+    /// The address under which the wrapper knows itself.
+    pub fn own_url(&self) -> &str {
+        self.alias.as_deref().unwrap_or(&self.base)
     }
 
     /// The wrapper was started afresh, at this address.

@@ -15,7 +15,7 @@ use crate::config::Settings;
 use crate::config::targets::{Origin, Target};
 use crate::config::urls::is_loopback;
 use crate::launch::install::{Installed, Site, install};
-use crate::launch::{Log, compose};
+use crate::launch::{Log, compose, identity};
 use crate::report::{Problem, TargetInfo};
 use crate::support::secrets;
 
@@ -136,8 +136,10 @@ impl<'a> Fleet<'a> {
         };
         let is_remote = matches!(target.origin, Origin::Running { .. } | Origin::Service { .. });
         let token = secrets::from_environment(&secrets::token_variable(&target.name)).filter(|_| is_remote);
-        let client = Client::new(&url, token, self.settings.timeout()).map_err(down)?;
+        let mut client = Client::new(&url, token, self.settings.timeout()).map_err(down)?;
+        client.alias = matches!(target.origin, Origin::Compose { .. }).then(|| compose::own_url(&url));
         let health = wait_until_healthy(&client, patience).await.map_err(down)?;
+        identity::check(target, &health).map_err(down)?;
         let capabilities = client.get("/capabilities").await.map(Capabilities);
         let capabilities = capabilities.map_err(|fault| Problem::Capabilities(fault.to_string()))?;
         let collector = match capabilities.has("collector") {

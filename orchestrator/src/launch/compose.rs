@@ -2,10 +2,13 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::num::{NonZeroU16, NonZeroUsize};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use futures::{StreamExt, stream};
 
 use super::process::Invocation;
@@ -15,32 +18,64 @@ use crate::support::text::digest;
 
 const SUFFIX: &str = "-sdk";
 const CONTAINER_PORT: &str = "3000";
-const BUILDS_AT_ONCE: usize = 4;
+const PARALLEL_LIMIT: &str = "COMPOSE_PARALLEL_LIMIT";
+const USUAL_BUILDS_AT_ONCE: usize = 4;
 
-fn compose(file: &Path, project: Option<&str>, arguments: &[&str]) -> Invocation {
-    let standalone = which::which("docker").is_err() && which::which("docker-compose").is_ok();
-    let program: &[&str] = if standalone { &["docker-compose"] } else { &["docker", "compose"] };
-    let file = file.to_string_lossy();
-    let place = ["-f", &file].into_iter().chain(project.into_iter().flat_map(|name| ["-p", name]));
-    Invocation::new(program.iter().copied().chain(place).chain(arguments.iter().copied()))
+/// The words that begin each command on this file. `docker` may be there without its plugin.
+fn compose(file: &Path) -> Result<Vec<String>> {
+    let program: &[&str] = match Command::new("docker").args(["compose", "version"]).output() {
+        Ok(plugin) if plugin.status.success() => &["docker", "compose"],
+        _ if which::which("docker-compose").is_ok() => &["docker-compose"],
+        _ => bail!("--compose needs `docker` with its Compose plugin, or `docker-compose`"),
+    };
+    Ok(Invocation::new(program.iter().chain(&["-f", &file.to_string_lossy()])).arguments)
+}
+
+/// Compose applies its limit within one command only, and we run one for each build. It also reads it from `.env`.
+fn builds_at_once(file: &Path) -> usize {
+    let from_file = || {
+        let mut variables = dotenvy::from_path_iter(file.with_file_name(".env")).ok()?.flatten();
+        variables.find_map(|(name, value)| (name == PARALLEL_LIMIT).then_some(value))
+    };
+    let limit = std::env::var(PARALLEL_LIMIT).ok().or_else(from_file);
+    limit.and_then(|limit| limit.parse::<NonZeroUsize>().ok()).map_or(USUAL_BUILDS_AT_ONCE, Into::into)
+}
+
+/// The engine numbers IPv4 and IPv6 ports apart, so `localhost` could lead to another container.
+fn published_url(line: &str) -> Option<String> {
+    // Compose prints an IPv6 address without brackets.
+    let (host, port) = line.trim().rsplit_once(':')?;
+    let ip = match host.trim_matches(['[', ']']).parse().ok()? {
+        IpAddr::V4(Ipv4Addr::UNSPECIFIED) => Ipv4Addr::LOCALHOST.into(),
+        IpAddr::V6(Ipv6Addr::UNSPECIFIED) => Ipv6Addr::LOCALHOST.into(),
+        ip => ip,
+    };
+    Some(format!("http://{}", SocketAddr::new(ip, port.parse::<NonZeroU16>().ok()?.get())))
+}
+
+/// How a published URL is spelt for its own container. Several wrappers recognise themselves only as `localhost`.
+pub fn own_url(published: &str) -> String {
+    format!("http://localhost:{}", published.rsplit(':').next().unwrap_or_default())
 }
 
 /// The SDKs that have a service in the file.
 pub async fn sdks(file: &Path) -> Result<Vec<String>> {
     ensure!(file.is_file(), "there is no Compose file at {}", file.display());
-    let services = compose(file, None, &["config", "--services"]).output().await?;
+    let services = Invocation::new([compose(file)?, vec!["config".into(), "--services".into()]].concat());
+    let services = services.output().await?;
     let mut sdks: Vec<_> =
         services.lines().filter_map(|line| Some(line.trim().strip_suffix(SUFFIX)?.to_owned())).collect();
     sdks.sort();
     Ok(sdks)
 }
 
-/// Torn down when dropped.
+/// Torn down when dropped, or when this process is killed.
 pub struct Project {
-    file: PathBuf,
-    name: String,
-    started: bool,
-    _claim: File,
+    /// The words that begin each command on it.
+    compose: Vec<String>,
+    builds_at_once: usize,
+    teardown: Option<Child>,
+    claim: File,
 }
 
 impl Project {
@@ -51,14 +86,29 @@ impl Project {
         loop {
             let name = format!("{stem}-{slot}");
             if let Some(claim) = try_lock(&cache::root()?.join("compose").join(&name))? {
-                return Ok(Self { file: file.to_owned(), name, started: false, _claim: claim });
+                let compose = [compose(file)?, vec!["-p".to_owned(), name]].concat();
+                return Ok(Self { compose, builds_at_once: builds_at_once(file), teardown: None, claim });
             }
             slot += 1;
         }
     }
 
     fn command(&self, arguments: &[&str]) -> Invocation {
-        compose(&self.file, Some(&self.name), arguments)
+        Invocation::new(self.compose.iter().map(String::as_str).chain(arguments.iter().copied()))
+    }
+
+    fn down(&self) -> Invocation {
+        self.command(&["down", "--timeout", "2"])
+    }
+
+    /// Starts a shell that runs `down` once our end of a pipe closes, as it does even after `kill -9`.
+    fn arrange_teardown(&mut self) -> Result<()> {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", r#"exec 3<&1 >/dev/null; read _; exec "$@""#, "sh"]).args(self.down().arguments);
+        // It keeps the claim open, so that the next run does not start a project that is going down.
+        shell.stdin(Stdio::piped()).stdout(self.claim.try_clone()?).stderr(Stdio::null()).process_group(0);
+        self.teardown = Some(shell.spawn().context("cannot run /bin/sh")?);
+        Ok(())
     }
 
     /// Builds each service apart, so that one that fails does not stop the rest. Returns the failures.
@@ -67,12 +117,14 @@ impl Project {
             let failure = self.command(&["build", &format!("{sdk}{SUFFIX}")]).run(log).await.err()?;
             Some((sdk.to_string(), format!("{failure:#}")))
         });
-        builds.buffer_unordered(BUILDS_AT_ONCE).filter_map(async |failure| failure).collect().await
+        builds.buffer_unordered(self.builds_at_once).filter_map(async |failure| failure).collect().await
     }
 
     /// Starts the services together, or one by one if that fails. Returns the failures.
     pub async fn up(&mut self, sdks: &[(&str, &Log)]) -> HashMap<String, String> {
-        self.started = true;
+        if let Err(error) = self.arrange_teardown() {
+            return sdks.iter().map(|(sdk, _)| (sdk.to_string(), format!("{error:#}"))).collect();
+        }
         let up = |sdks: &[(&str, &Log)]| {
             let mut command = self.command(&["up", "-d", "--no-build"]);
             command.arguments.extend(sdks.iter().map(|(sdk, _)| format!("{sdk}{SUFFIX}")));
@@ -91,13 +143,8 @@ impl Project {
     /// Asks the engine which port it published, so nothing can take the port in between.
     pub async fn url(&self, sdk: &str) -> Result<String> {
         let published = self.command(&["port", &format!("{sdk}{SUFFIX}"), CONTAINER_PORT]).output().await?;
-        let port =
-            published.lines().find_map(|line| line.rsplit(':').next()?.trim().parse::<std::num::NonZeroU16>().ok());
-        // Several wrappers recognise their own address only in this spelling.
-        Ok(format!(
-            "http://localhost:{}",
-            port.with_context(|| format!("{sdk}{SUFFIX} does not publish port {CONTAINER_PORT}"))?
-        ))
+        let published = published.lines().find_map(published_url);
+        published.with_context(|| format!("{sdk}{SUFFIX} does not publish port {CONTAINER_PORT}"))
     }
 
     pub async fn save_log(&self, sdk: &str, log: &Log) {
@@ -107,12 +154,23 @@ impl Project {
 
 impl Drop for Project {
     fn drop(&mut self) {
-        if self.started {
-            let Invocation { arguments, .. } = self.command(&["down", "--timeout", "2"]);
-            let down = std::process::Command::new(&arguments[0]).args(&arguments[1..]).stdin(Stdio::null()).output();
-            if !down.is_ok_and(|output| output.status.success()) {
-                note!("The containers may still be running; stop them with: {}", Invocation::new(arguments).describe());
-            }
+        // Waiting closes the pipe.
+        if self.teardown.take().is_some_and(|mut shell| !shell.wait().is_ok_and(|status| status.success())) {
+            note!("The containers may still be running; stop them with: {}", self.down().describe());
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_port_is_reached_on_the_address_that_the_engine_names() {
+        let url = published_url;
+        assert_eq!(url("0.0.0.0:81").unwrap(), "http://127.0.0.1:81");
+        assert_eq!(url("127.0.0.2:81").unwrap(), "http://127.0.0.2:81");
+        assert_eq!([url(":::81").unwrap(), url("[::]:81").unwrap()], ["http://[::1]:81"; 2]);
+        assert_eq!([url(":0"), url("0.0.0.0:0"), url("invalid IP:0")], [None, None, None]);
     }
 }

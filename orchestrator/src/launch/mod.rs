@@ -3,6 +3,7 @@
 pub mod cache;
 pub mod compose;
 mod git;
+pub mod identity;
 pub mod install;
 mod log;
 pub mod process;
