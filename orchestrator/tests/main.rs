@@ -7,6 +7,7 @@ mod compose;
 mod consistency;
 mod delivery;
 mod diff;
+mod editing;
 mod failure_modes;
 mod false_greens;
 mod git_sources;

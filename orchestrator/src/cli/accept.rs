@@ -11,7 +11,7 @@ use super::flags::FolderFlags;
 use crate::config::Settings;
 use crate::config::targets::{is_meant, sdk_of};
 use crate::judge::accept::{Changes, Unlisted, changes_for_diff, changes_for_run};
-use crate::judge::editor::Editor;
+use crate::judge::editor::{Editor, UNREVIEWED};
 use crate::judge::known::{self, BUNDLED_FILE, Case, Impact, Item, Kind};
 use crate::report::Outcome;
 use crate::report::findings::DIFF_FILE;
@@ -20,8 +20,6 @@ use crate::suite::select::Filter;
 use crate::support::exit::{Ending, Exit};
 use crate::support::files::ensure_writable;
 use crate::support::text::{counted, file_name, printable, suggestion};
-
-const UNREVIEWED: &str = "Accepted without review. Replace this with the cause.";
 
 #[derive(Args)]
 pub struct Arguments {

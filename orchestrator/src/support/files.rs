@@ -2,11 +2,12 @@
 
 use std::fs::{self, File, Permissions, TryLockError};
 use std::io::{BufWriter, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use encoding_rs::Encoding;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -15,6 +16,11 @@ pub const INPUT_LIMIT: u64 = 128 << 20;
 
 /// Reads UTF-8, or UTF-16 with a byte-order mark.
 pub fn read_text(path: &Path, limit: u64) -> Result<String> {
+    read_marked_text(path, limit).map(|(text, _)| text)
+}
+
+/// Also gives the encoding that the file's byte-order mark names.
+pub fn read_marked_text(path: &Path, limit: u64) -> Result<(String, Option<&'static Encoding>)> {
     let read = || {
         let file = File::open(path)?;
         let too_large = || format!("it is larger than the limit of {} MB", limit >> 20);
@@ -27,7 +33,7 @@ pub fn read_text(path: &Path, limit: u64) -> Result<String> {
             !malformed && !text.contains('\0'),
             "it is neither UTF-8 nor UTF-16 with a byte-order mark; save it as UTF-8"
         );
-        Ok(text.into_owned())
+        Ok((text.into_owned(), Encoding::for_bom(&bytes).map(|(encoding, _)| encoding)))
     };
     read().with_context(|| format!("cannot read {}", path.display()))
 }
@@ -44,8 +50,13 @@ pub fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> Resul
         ensure!(path.is_file() || !path.exists(), "it is a folder, a pipe or a device, not a file");
         let folder = path.parent().context("it is not a file name")?;
         fs::create_dir_all(folder)?;
-        let permissions = fs::metadata(&path).map_or(Permissions::from_mode(0o666), |old| old.permissions());
-        let mut file = BufWriter::new(tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?);
+        let file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+        if let Ok(old) = fs::metadata(&path) {
+            // Only root may give a file away, and some file systems have no modes.
+            let _ = fchown(&file, Some(old.uid()), Some(old.gid()));
+            let _ = file.as_file().set_permissions(old.permissions());
+        }
+        let mut file = BufWriter::new(file);
         write(&mut file)?;
         file.into_inner().map_err(|error| error.into_error())?.persist(&path)?;
         anyhow::Ok(())

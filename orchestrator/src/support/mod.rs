@@ -24,4 +24,6 @@ pub mod interrupt;
 pub mod json;
 pub mod secrets;
 pub mod text;
+pub mod text_file;
+pub mod toml_text;
 pub mod unit_ids;
