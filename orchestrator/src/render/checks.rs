@@ -22,6 +22,8 @@ const VALUE_LENGTH: usize = 300;
 pub struct Suite<'a> {
     pub name: String,
     pub checks: Vec<Check<'a>>,
+    /// Its share of the time that its command took.
+    pub duration_ms: u64,
 }
 
 #[derive(Serialize)]
@@ -54,29 +56,37 @@ impl<'a> Check<'a> {
 /// Some check is a failure or an error just when the exit code is not 0.
 pub fn suites(view: View<'_>) -> Vec<Suite<'_>> {
     let mut suites = Vec::new();
-    let mut add = |name: &str, checks: Vec<_>| suites.push(Suite { name: name.to_owned(), checks });
+    let mut add =
+        |name: &str, duration_ms, checks: Vec<_>| suites.push(Suite { name: name.to_owned(), checks, duration_ms });
     if let Some(report) = view.report {
         let explainer = Explainer::new(report);
-        for target in report.targets.keys() {
-            add(target, report.results.iter().map(|result| explainer.check(result, target)).collect());
+        for (target, share) in report.targets.keys().zip(shares(report.run.duration_ms, report.targets.len())) {
+            add(target, share, report.results.iter().map(|result| explainer.check(result, target)).collect());
         }
-        add("cross-sdk-consistency", unblamed(report));
+        add("cross-sdk-consistency", 0, unblamed(report));
         let stale = report.stale.iter().map(|stale| format!("{}: {}", stale.target, issues::describe_stale(stale)));
-        add("stale-known-failures", stale.map(|text| Check::new(text.clone(), State::Failure, text)).collect());
+        add("stale-known-failures", 0, stale.map(|text| Check::new(text.clone(), State::Failure, text)).collect());
     }
     let findings = view.diff.into_iter().flat_map(|diff| &diff.findings).map(|finding| {
         let state = if finding.known { State::Excused } else { State::Failure };
         Check::new(&finding.id, state, format!("{}: {}", finding.summary, issues::describe_groups(&finding.groups)))
     });
-    add("diff", findings.collect());
-    view.sides.iter().for_each(|side| add(&word(side.kind), side_checks(side)));
+    add("diff", view.diff.map_or(0, |diff| diff.run.duration_ms), findings.collect());
+    view.sides.iter().for_each(|side| add(&word(side.kind), side.run.duration_ms, side_checks(side)));
     let reasons = view.incompleteness().into_iter().zip(1..);
     add(
         "completeness",
+        0,
         reasons.map(|(reason, number)| Check::new(format!("gap {number}"), State::Error, reason)).collect(),
     );
     suites.retain(|suite| !suite.checks.is_empty());
     suites
+}
+
+/// Checks run in batches and side by side, so only a command is timed. The shares are even, and add up exactly.
+pub fn shares(duration_ms: u64, count: usize) -> impl Iterator<Item = u64> {
+    let count = count as u64;
+    (0..count).map(move |index| duration_ms / count + u64::from(index < duration_ms % count))
 }
 
 /// The disagreements that fail the run through no target's cell.

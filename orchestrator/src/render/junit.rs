@@ -8,42 +8,53 @@ use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 use quick_xml::writer::ElementWriter;
 
-use super::checks::{Check, State, Suite};
-use super::view::View;
+use super::checks::{Check, State, Suite, shares};
 use crate::support::text::printable;
 
 const LINE_LENGTH: usize = 2000;
 
-pub fn write(view: View, suites: &[Suite], file: &mut dyn Write) -> Result<()> {
+pub fn write(suites: &[Suite], file: &mut dyn Write) -> Result<()> {
     let mut xml = Writer::new_with_indent(&mut *file, b' ', 2);
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
-    let seconds = view.report.map_or(0.0, |report| report.run.duration_ms as f64 / 1000.0).to_string();
-    let root = xml.create_element("testsuites").with_attributes([("name", "conformance"), ("time", &seconds)]);
-    with_counts(root, suites).write_inner_content(|xml| {
-        suites.iter().try_for_each(|suite| {
-            let name = text(&suite.name);
-            let element = xml.create_element("testsuite").with_attribute(("name", &*name));
-            with_counts(element, std::slice::from_ref(suite))
-                .write_inner_content(|xml| suite.checks.iter().try_for_each(|check| write_case(xml, &name, check)))
-                .map(drop)
-        })
-    })?;
+    let root = xml.create_element("testsuites").with_attribute(("name", "conformance"));
+    with_totals(root, suites).write_inner_content(|xml| suites.iter().try_for_each(|suite| write_suite(xml, suite)))?;
     Ok(file.write_all(b"\n")?)
 }
 
-fn with_counts<'a, W>(element: ElementWriter<'a, W>, suites: &[Suite]) -> ElementWriter<'a, W> {
-    let checks = || suites.iter().flat_map(|suite| &suite.checks);
-    let count = |state| checks().filter(|check| check.state == state).count().to_string();
+fn write_suite(xml: &mut Writer<impl Write>, suite: &Suite) -> io::Result<()> {
+    let (name, alone) = (text(&suite.name), std::slice::from_ref(suite));
+    let mut cases = suite.checks.iter().zip(shares(suite.duration_ms, suite.checks.len()));
+    // The schema of Jenkins's xUnit plugin allows `skipped` here, but not on `testsuites`.
+    with_totals(xml.create_element("testsuite").with_attribute(("name", &*name)), alone)
+        .with_attribute(("skipped", &*count(alone, State::Excused)))
+        .write_inner_content(|xml| cases.try_for_each(|(check, share)| write_case(xml, &name, check, share)))
+        .map(drop)
+}
+
+fn with_totals<'a, W>(element: ElementWriter<'a, W>, suites: &[Suite]) -> ElementWriter<'a, W> {
     element.with_attributes([
-        ("tests", &*checks().count().to_string()),
-        ("failures", &count(State::Failure)),
-        ("errors", &count(State::Error)),
-        ("skipped", &count(State::Excused)),
+        ("tests", &*suites.iter().map(|suite| suite.checks.len()).sum::<usize>().to_string()),
+        ("failures", &count(suites, State::Failure)),
+        ("errors", &count(suites, State::Error)),
+        ("time", &seconds(suites.iter().map(|suite| suite.duration_ms).fold(0, u64::saturating_add))),
     ])
 }
 
-fn write_case(xml: &mut Writer<impl Write>, suite: &str, check: &Check) -> io::Result<()> {
-    let case = xml.create_element("testcase").with_attributes([("classname", suite), ("name", &text(&check.name))]);
+fn count(suites: &[Suite], state: State) -> String {
+    suites.iter().flat_map(|suite| &suite.checks).filter(|check| check.state == state).count().to_string()
+}
+
+/// That schema allows three decimals at most.
+fn seconds(duration_ms: u64) -> String {
+    format!("{}.{:03}", duration_ms / 1000, duration_ms % 1000)
+}
+
+fn write_case(xml: &mut Writer<impl Write>, suite: &str, check: &Check, duration_ms: u64) -> io::Result<()> {
+    let case = xml.create_element("testcase").with_attributes([
+        ("classname", suite),
+        ("name", &text(&check.name)),
+        ("time", &seconds(duration_ms)),
+    ]);
     let tag = match check.state {
         State::Passed => return case.write_empty().map(drop),
         State::Excused => "skipped",

@@ -87,7 +87,7 @@ pub async fn save_view(out: &Path, view: View<'_>, logs: &IndexMap<String, Log>)
     write_text(&place("summary.md"), &summary)?;
     step_summary::append(&summary);
     let suites = checks::suites(view);
-    write_atomically(&place("junit.xml"), |file| junit::write(view, &suites, file))?;
+    write_atomically(&place("junit.xml"), |file| junit::write(&suites, file))?;
     write_json(&place("failed-tests.json"), &checks::failed_tests(view, &suites))?;
     drop(suites);
     write_atomically(&place(PAGE_FILE), |file| write_page(view, out, file))?;

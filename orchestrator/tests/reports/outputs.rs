@@ -77,6 +77,33 @@ fn junit_tells_wrong_answers_from_known_ones_and_from_a_broken_run() {
 }
 
 #[test]
+fn junit_has_the_attributes_that_viewers_accept_and_times_that_add_up() {
+    let workspace = workspace();
+    workspace.run(BOTH).exits(1);
+    let text = workspace.read("test-results/junit.xml");
+    let xml = roxmltree::Document::parse(&text).unwrap();
+    let milliseconds = |node: roxmltree::Node| {
+        let (whole, decimals) = node.attribute("time").unwrap().split_once('.').unwrap();
+        assert_eq!(decimals.len(), 3);
+        format!("{whole}{decimals}").parse::<u64>().unwrap()
+    };
+    for node in xml.descendants().filter(|node| node.is_element()) {
+        let wanted = match node.tag_name().name() {
+            "testsuites" => "name tests failures errors time",
+            "testsuite" => "name tests failures errors time skipped",
+            "testcase" => "classname name time",
+            _ => "message",
+        };
+        assert_eq!(node.attributes().map(|attribute| attribute.name()).collect::<Vec<_>>().join(" "), wanted);
+        if node.has_attribute("tests") {
+            let parts = node.children().filter(|child| child.is_element());
+            assert_eq!(parts.map(milliseconds).sum::<u64>(), milliseconds(node));
+        }
+    }
+    assert_eq!(workspace.report()["run"]["duration_ms"], milliseconds(xml.root_element()));
+}
+
+#[test]
 fn other_peoples_text_stays_text() {
     let workspace = workspace();
     let run = workspace.run(&format!("{BOTH} -v")).exits(1);

@@ -70,7 +70,7 @@ pub fn main(arguments: Arguments) -> Result<()> {
 
     let write = |to: &mut dyn Write| match format {
         Format::Html => store::write_page(view, file.parent().unwrap_or(&file), to),
-        Format::Junit => junit::write(view, &checks::suites(view), to),
+        Format::Junit => junit::write(&checks::suites(view), to),
         Format::Markdown => Ok(to.write_all(markdown::summary(view).as_bytes())?),
         Format::Badge => Ok(writeln!(to, "{:#}", badge::badge(view, arguments.sdk.as_deref())?)?),
         Format::FailedTests => {
