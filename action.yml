@@ -31,19 +31,26 @@ runs:
         cd "$GITHUB_ACTION_PATH"
         digest=$(find Cargo.toml Cargo.lock orchestrator scenarios wrappers -type f -exec git hash-object {} + -print | sort | git hash-object --stdin)
         echo "digest=$digest" >> "$GITHUB_OUTPUT"
+        # A binary that was built for a newer C library does not start on an older one.
+        if [[ $(uname) == Darwin ]]; then
+          system=macos-$(sw_vers -productVersion)
+        else
+          system=$(. /etc/os-release && echo "$ID-${VERSION_ID:-rolling}")
+        fi
+        echo "system=$system" >> "$GITHUB_OUTPUT"
     # Saved at once, since the scenarios may fail the job.
-    - uses: actions/cache/restore@v4
+    - uses: actions/cache/restore@v5
       id: cache
       with:
         path: ${{ runner.temp }}/conformance
-        key: conformance-${{ runner.os }}-${{ runner.arch }}-${{ steps.tool.outputs.digest }}
+        key: conformance-${{ steps.tool.outputs.system }}-${{ runner.arch }}-${{ steps.tool.outputs.digest }}
     - name: Build the tool
       if: steps.cache.outputs.cache-hit != 'true'
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
         cargo install --locked --path . --root "$RUNNER_TEMP/conformance" --target-dir "$RUNNER_TEMP/conformance-build"
-    - uses: actions/cache/save@v4
+    - uses: actions/cache/save@v5
       if: steps.cache.outputs.cache-hit != 'true'
       with:
         path: ${{ runner.temp }}/conformance
@@ -59,7 +66,7 @@ runs:
       run: |
         [[ $SOURCE == [./]* ]] || SOURCE=./$SOURCE
         "$RUNNER_TEMP/conformance/bin/conformance" run --sdk="$AGAINST,$SDK@$SOURCE" ${FILTER:+--filter="$FILTER"} --out="$OUT"
-    - uses: actions/upload-artifact@v4
+    - uses: actions/upload-artifact@v7
       if: ${{ !cancelled() && inputs.artifact != '' }}
       with:
         name: ${{ inputs.artifact }}

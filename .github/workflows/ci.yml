@@ -18,13 +18,13 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/cache@v4
+      - uses: actions/checkout@v7
+      - uses: actions/cache@v5
         with:
           path: |
             ~/.cargo/registry
             target
-          key: checks-${{ hashFiles('Cargo.lock') }}
+          key: checks-ubuntu-24.04-${{ hashFiles('Cargo.lock') }}
       - run: .ci/run
 
   # The action, with the pinned JavaScript release standing in for a built checkout.
@@ -32,7 +32,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: |
           cp -R wrappers/javascript "$RUNNER_TEMP/sdk"
           npm ci --prefix "$RUNNER_TEMP/sdk" --ignore-scripts

@@ -25,20 +25,20 @@ jobs:
     outputs:
       sdks: ${{ steps.list.outputs.sdks }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/cache@v4
+      - uses: actions/checkout@v7
+      - uses: actions/cache@v5
         with:
           path: |
             ~/.cargo/registry
             target
-          key: build-${{ hashFiles('Cargo.lock') }}
+          key: build-ubuntu-24.04-${{ hashFiles('Cargo.lock') }}
       - run: cargo install --locked --path . --root .
       - name: List the SDKs
         id: list
         run: |
           sdks=$(bin/conformance list targets --json | jq --compact-output '[.targets[].name]')
           echo "sdks=$sdks" >> "$GITHUB_OUTPUT"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: binary
           path: bin/conformance
@@ -54,8 +54,8 @@ jobs:
         sdk: ${{ fromJSON(needs.build.outputs.sdks) }}
     steps:
       # For conformance.toml and known-failures/.
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           name: binary
           path: bin
@@ -65,7 +65,7 @@ jobs:
         run: |
           chmod +x bin/conformance
           bin/conformance run --sdk "$SDK" --out "parts/$SDK"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: part-${{ strategy.job-index }}
@@ -80,11 +80,11 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: binary
           path: bin
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: part-*
           path: parts
@@ -98,7 +98,7 @@ jobs:
         if: ${{ !cancelled() }}
         run: |
           bin/conformance report render --format badge --out test-results/badge.json
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: report

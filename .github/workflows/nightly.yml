@@ -32,9 +32,9 @@ jobs:
     env:
       SDKS: ${{ inputs.sdks }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: cargo install --locked --path . --root .
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v5
         with:
           path: history.json
           key: history-${{ github.run_id }}-${{ github.run_attempt }}
@@ -55,12 +55,12 @@ jobs:
         run: |
           bin/conformance report history test-results --history history.json
           bin/conformance report render test-results --history history.json --out test-results/report.html
-      - uses: actions/cache/save@v4
+      - uses: actions/cache/save@v5
         if: ${{ !cancelled() }}
         with:
           path: history.json
           key: history-${{ github.run_id }}-${{ github.run_attempt }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: nightly

@@ -113,7 +113,11 @@ fn the_nightly_job_keeps_a_history_of_scores_and_findings() {
 fn the_action_tests_a_checkout() {
     let runner = runner();
     step(&runner, ACTION, "Identify the tool", &[]).exits(0);
-    assert_eq!(runner.read("outputs").trim().strip_prefix("digest=").unwrap().len(), 40);
+    let outputs = runner.read("outputs");
+    let (digest, system) = outputs.trim().split_once("\nsystem=").unwrap();
+    assert_eq!(digest.strip_prefix("digest=").unwrap().len(), 40);
+    assert!(system.split_once('-').is_some_and(|(name, version)| !name.is_empty() && !version.is_empty()));
+    assert!(text_of(ACTION).contains("key: conformance-${{ steps.tool.outputs.system }}-"));
 
     // The installed release stands in for a checkout.
     runner.run("run --sdk python --build-only").exits(0);
