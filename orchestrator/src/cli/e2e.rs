@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 
 use anyhow::Result;
 use clap::Args;
+use futures::future::OptionFuture;
 use itertools::Itertools;
 
 use super::flags::FolderFlags;
@@ -86,12 +87,15 @@ pub async fn main(arguments: Arguments) -> Ending {
         Some(live) => live.units,
         None => live::units_without_file(arguments.units)?,
     };
-    let targets = arguments.targets.resolve(&settings).await?;
     if arguments.dry_run {
-        describe(&targets, units, live.as_ref());
+        if let Some(live) = &live {
+            live::show_profile(&live.profile).await?;
+        }
+        describe(&arguments.targets.resolve(&settings).await?, units, live.as_ref());
         return Ok(Exit::Green);
     }
-    let live = live.map(live::Environment::check).transpose()?;
+    let live = OptionFuture::from(live.map(live::Environment::check)).await.transpose()?;
+    let targets = arguments.targets.resolve(&settings).await?;
     let known = targets
         .iter()
         .map(|target| anyhow::Ok((target.sdk.clone(), Layers::read(&target.sdk, settings.known_failures(), true)?)));

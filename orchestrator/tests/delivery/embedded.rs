@@ -1,13 +1,9 @@
 //! `e2e` against the embedded collector.
 
-use std::io::{BufRead, BufReader};
-use std::process::Command;
-
 use serde_json::{Value, json};
 
-use super::edited_sdk;
 use super::stand_in::StandIn;
-use crate::support::processes::Background;
+use super::{edited_sdk, serve};
 use crate::support::{Ran, Workspace};
 
 fn results(workspace: &Workspace) -> Value {
@@ -39,7 +35,11 @@ fn each_way_of_spoiling_events_is_named_with_its_count() {
             "if (batch.goals) batch.goals[0].properties.amount++",
             "20/20 exposures, 10/10 goals: 10 amounts wrong",
         ),
-        ("invents", "batch.goals ??= [{name: 'purchase'}]", "20/20 exposures, 20/10 goals: 10 goals unexpected"),
+        (
+            "invents",
+            "batch.goals ??= [{name: 'purchase', achievedAt: Date.now()}]",
+            "20/20 exposures, 20/10 goals: 10 goals unexpected",
+        ),
     ];
     let workspace = Workspace::new();
     let names = cases.map(|(name, edit, _)| edited_sdk(&workspace, name, edit));
@@ -48,6 +48,44 @@ fn each_way_of_spoiling_events_is_named_with_its_count() {
         assert_eq!(results(&workspace)[name]["summary"], summary);
         assert_eq!(results(&workspace)[name]["outcome"], "fail");
     }
+}
+
+#[test]
+fn a_batch_without_the_headers_and_times_of_the_api_fails_with_its_cause() {
+    let cases = [
+        ("unstamped", "delete body.publishedAt", "4 requests with no publishedAt"),
+        ("unset", "delete body.attributes[0].setAt", "4 requests with no setAt"),
+        ("seconds", "body.exposures[0].exposedAt = Date.now() / 1000 | 0", "4 requests with exposedAt in seconds"),
+        ("local", "body.publishedAt += 3600000", "4 requests with publishedAt far from now"),
+        ("text", "if (body.goals) body.goals[0].achievedAt += ''", "2 requests with achievedAt not a whole number"),
+        ("nameless", "client._opts.agent = ''", "4 requests with no X-Agent"),
+        ("elsewhere", "client._opts.environment = 'test'", "4 requests with a wrong X-Environment"),
+    ];
+    let in_client = |edit| {
+        format!(
+            "const client = rest[0].getClient(), {{ put }} = Object.getPrototypeOf(client);
+            client.put = (request) => {{ const {{ body }} = request; {edit}; return put.call(client, request); }}"
+        )
+    };
+    let workspace = Workspace::new();
+    let names = cases.map(|(name, edit, _)| edited_sdk(&workspace, name, &in_client(edit)));
+    workspace.run(&format!("e2e --units 4 --sdk {}", names.join(","))).exits(1);
+    for (name, (.., cause)) in names.iter().zip(cases) {
+        assert_eq!(results(&workspace)[name]["summary"], format!("4/4 exposures, 2/2 goals: {cause}"));
+    }
+}
+
+#[test]
+fn a_time_out_while_the_collector_was_held_up_is_not_the_sdks_fault() {
+    let stall = "process.kill(process.ppid, 'SIGSTOP');
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 700);
+        process.kill(process.ppid, 'SIGCONT');
+        return Promise.reject(new Error('timed out'))";
+    let workspace = Workspace::new();
+    let once = edited_sdk(&workspace, "once", &format!("if (!sdk.stalled) {{ sdk.stalled = true; {stall} }}"));
+    workspace.run(&format!("e2e --units 4 --sdk {once}")).exits(0).says("the collector was held up");
+    let always = edited_sdk(&workspace, "always", stall);
+    workspace.run(&format!("e2e --units 1 --sdk {always}")).exits(3).says("too busy");
 }
 
 #[test]
@@ -79,12 +117,6 @@ fn write_plain_wrapper(workspace: &Workspace) {
     workspace.write("conformance.toml", "[sdk.plain]\nwrapper = 'plain'");
 }
 
-fn serve(command: &mut Command) -> (Background, String) {
-    let mut served = Background::start(command);
-    let url = BufReader::new(served.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    (served, url)
-}
-
 #[test]
 fn without_live_the_users_endpoint_is_never_contacted() {
     let (workspace, stand_in) = (Workspace::new(), StandIn::start());
@@ -99,6 +131,7 @@ fn without_live_the_users_endpoint_is_never_contacted() {
     // A launched wrapper's variables are replaced, and its pings arrive at the embedded collector.
     Ran::of(&mut with_credentials("e2e --sdk plain,javascript --units 3")).exits(1);
     assert_eq!(results(&workspace)["plain"]["details"]["goals"]["unexpected"], 3);
+    assert_eq!(results(&workspace)["plain"]["details"]["invalid_requests"]["no X-Application-Version"], 3);
     assert_eq!(results(&workspace)["javascript"]["outcome"], "pass");
 
     // Those of a running one cannot be, so it sends only if each request can name the collector.

@@ -1,99 +1,14 @@
 //! `e2e --live`, with the real `abs` talking to a stand-in.
 
-use std::fs::{self, File};
-use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::sync::LazyLock;
+use std::fs;
 
 use nix::sys::signal::Signal;
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::account::Live;
 use super::edited_sdk;
-use super::stand_in::{COLLECTOR_KEY, MANAGEMENT_KEY, StandIn};
-use crate::support::processes::{Background, wait_until};
+use super::stand_in::{COLLECTOR_KEY, Filtering, MANAGEMENT_KEY};
 use crate::support::{Ran, Workspace};
-
-/// Without install scripts its keychain module is not built, so it cannot reach one.
-static ABS: LazyLock<PathBuf> = LazyLock::new(|| {
-    let (folder, lock) = (Path::new(env!("CARGO_TARGET_TMPDIR")).join("abs"), include_str!("abs/package-lock.json"));
-    fs::create_dir_all(&folder).unwrap();
-    let guard = File::open(&folder).unwrap();
-    guard.lock().unwrap();
-    if fs::read_to_string(folder.join("installed")).ok().as_deref() != Some(lock) {
-        fs::write(folder.join("package.json"), include_str!("abs/package.json")).unwrap();
-        fs::write(folder.join("package-lock.json"), lock).unwrap();
-        Ran::of(Command::new("npm").args(["ci", "--ignore-scripts", "--no-audit", "--no-fund"]).current_dir(&folder))
-            .exits(0);
-        fs::write(folder.join("installed"), lock).unwrap();
-    }
-    folder.join("node_modules/@absmartly/cli/dist/index.js")
-});
-
-struct Live {
-    workspace: Workspace,
-    stand_in: StandIn,
-    /// Finds our `abs` first.
-    path: String,
-}
-
-impl Live {
-    /// An environment that no run has used, with an experiment of someone else's in it.
-    fn new() -> Self {
-        let (workspace, stand_in) = (Workspace::new(), StandIn::start());
-        // Tests share the cache, in which the profile keeps their records apart.
-        let profile = format!("test-{:x}", rand::random::<u64>());
-        let profiles = json!({"profiles": {&profile: {"api": {"endpoint": format!("{}/v1", stand_in.url)}}}});
-        workspace.write("home/.config/absmartly/config.yaml", profiles.to_string());
-        let isolated = format!(r#"env -i PATH="$PATH" HOME="$PWD/home" ABSMARTLY_API_KEY={MANAGEMENT_KEY}"#);
-        let abs = shlex::try_quote(ABS.to_str().unwrap()).unwrap();
-        let path = workspace.stand_in("abs", &format!("echo \"$@\" >> abs-calls\nexec {isolated} node {abs} \"$@\""));
-        let config = format!("{}ABSMARTLY_E2E_PROFILE={profile}\nABSMARTLY_E2E_UNITS=10\n", stand_in.config());
-        workspace.write("e2e-config.env", config);
-        stand_in.state().add("experiments", json!({"name": "e2e-checkout", "state": "running"}));
-        Self { workspace, stand_in, path }
-    }
-
-    /// As an earlier run left it.
-    fn provisioned() -> Self {
-        let live = Self::new();
-        let mut state = live.stand_in.state();
-        state.add("applications", json!({"name": "e2e-tests"}));
-        state.add("goals", json!({"name": "purchase"}));
-        state.add("metrics", json!({"name": "e2e_purchase_events", "active": true}));
-        state.add("metrics", json!({"name": "e2e_purchase_amount", "active": true, "value_source_property": "amount"}));
-        drop(state);
-        live
-    }
-
-    fn command(&self, arguments: &str) -> Command {
-        let mut command = self.workspace.command(arguments);
-        command.env("PATH", &self.path);
-        command
-    }
-
-    fn run(&self, arguments: &str) -> Ran {
-        Ran::of(&mut self.command(arguments))
-    }
-
-    /// A run that is waiting for metrics which never come.
-    fn stuck_run(&self) -> Background {
-        self.stand_in.state().withholds_metrics = true;
-        let run = Background::start(&mut self.command("e2e --live --sdk javascript"));
-        wait_until("the experiment was created", || self.stand_in.state().all("experiments").len() == 2);
-        wait_until("the events arrived", || self.stand_in.state().batches.len() == 10);
-        run
-    }
-
-    /// What was done to experiments, in order, such as `2/start`.
-    fn changes(&self) -> Vec<String> {
-        let requests = &self.stand_in.state().requests;
-        requests.iter().filter_map(|line| line.strip_prefix("PUT /v1/experiments/")).map(Into::into).collect()
-    }
-
-    fn result(&self, sdk: &str) -> Value {
-        self.workspace.json("test-results/e2e.json")["sdks"][sdk].clone()
-    }
-}
 
 #[test]
 fn a_first_run_provisions_sends_verifies_and_archives() {
@@ -137,12 +52,57 @@ fn lost_and_doubled_goals_fail_and_the_experiment_is_still_archived() {
 }
 
 #[test]
-fn counts_that_cannot_be_told_apart_are_not_a_pass() {
+fn totals_are_compared_when_the_filter_does_not_work() {
+    for filtering in [Filtering::Ignored, Filtering::Refused, Filtering::FindsNothing] {
+        let live = Live::provisioned();
+        live.stand_in.state().filtering = filtering;
+        live.run("e2e --live --sdk javascript,python --timeout 1").exits(0).says("totals are compared");
+        assert_eq!(live.result("python")["summary"], "10/10 exposures, 5/5 goals");
+    }
+}
+
+#[test]
+fn wrong_totals_blame_an_sdk_only_when_it_is_alone_and_never_pass() {
     let live = Live::provisioned();
-    live.stand_in.state().ignores_filter = true;
-    live.run("e2e --live --sdk javascript --timeout 1").exits(3).says("could not be verified");
-    assert_eq!(live.result("javascript")["outcome"], "error");
-    assert_eq!(live.changes(), ["2/start", "2/stop", "2/archive"]);
+    live.stand_in.state().filtering = Filtering::Ignored;
+    // With one goal each, only the amounts show the faults whenever both units get the same variant.
+    let drops = edited_sdk(&live.workspace, "drops", "delete batch.goals");
+    let doubles = edited_sdk(&live.workspace, "doubles", "batch.goals.push(...batch.goals)");
+    live.run(&format!("e2e --live --sdk {drops},{doubles} --units 1 --timeout 1")).exits(3).says("run each alone");
+    live.run(&format!("e2e --live --sdk {doubles} --units 1 --timeout 1")).exits(1).says("1 goal duplicated");
+}
+
+#[test]
+fn a_service_that_counts_nothing_is_not_the_sdks_fault() {
+    let live = Live::provisioned();
+    live.stand_in.state().withholds_metrics = true;
+    live.run("e2e --live --sdk javascript --timeout 1").exits(3).says("counted no event of any SDK");
+}
+
+#[test]
+fn archived_metrics_of_the_same_name_are_passed_over() {
+    let live = Live::new();
+    for name in ["e2e_purchase_events", "e2e_purchase_amount"] {
+        live.stand_in.state().add("metrics", json!({"name": name, "active": true, "archived": true}));
+    }
+    live.run("e2e --live --sdk javascript --timeout 1").exits(0);
+    assert_eq!(live.stand_in.state().all("experiments")[1]["secondary_metrics"][0]["metric_id"], 4);
+}
+
+#[test]
+fn a_set_up_that_would_record_nothing_is_refused_before_anything_is_created() {
+    let live = Live::new();
+    live.stand_in.state().add("environments", json!({"name": "stage", "type": "development"}));
+    for (name, diagnosis) in [("stage", "has the type `development`"), ("prod", "there is no environment `prod`")] {
+        let mut command = live.command("e2e --live --sdk javascript");
+        Ran::of(command.env("ABSMARTLY_E2E_ENVIRONMENT", name)).exits(3).says(diagnosis);
+    }
+    assert_eq!(live.stand_in.state().requests, ["GET /v1/environments"; 2]);
+
+    let live = Live::provisioned();
+    live.stand_in.state().one("metrics", "1")["goal_id"] = json!(9);
+    live.run("e2e --live --sdk javascript").exits(3).says("counts another goal");
+    assert_eq!(live.stand_in.state().all("experiments").len(), 1);
 }
 
 #[test]
@@ -192,15 +152,17 @@ fn cleanup_archives_only_what_an_ended_run_recorded() {
 
 #[test]
 fn a_dry_run_sends_nothing_and_reads_the_config_as_windows_saves_it() {
-    let (workspace, stand_in) = (Workspace::new(), StandIn::start());
+    let live = Live::new();
+    let Live { workspace, stand_in, .. } = &live;
     let config = format!(
         "\u{feff}# Mine\n\n{}export ABSMARTLY_E2E_UNITS = 7 # a few\nABSMARTLY_E2E_ENVIRONMENT=\"our stage\"",
         stand_in.config()
     );
     let utf16: Vec<u8> = config.replace('\n', "\r\n").encode_utf16().flat_map(u16::to_le_bytes).collect();
     workspace.write("e2e-config.env", utf16);
-    workspace.run("e2e --live --dry-run --sdk python").exits(0).says("7 exposures and 4 goals").says("our stage");
-    Ran::of(workspace.command("e2e --live --dry-run --sdk python").env("ABSMARTLY_E2E_UNITS", "9")).says("9 exposures");
+    live.run("e2e --live --dry-run --sdk python").exits(0).says("7 exposures and 4 goals").says("our stage");
+    Ran::of(live.command("e2e --live --dry-run --sdk python").env("ABSMARTLY_E2E_UNITS", "9")).says("9 exposures");
+    Ran::of(live.command("e2e --live --dry-run --sdk python").env("PATH", "")).exits(0).says("`abs` is not on PATH");
     workspace.run("e2e --dry-run --sdk python").exits(0).says("embedded collector").says("100 exposures");
     assert_eq!(stand_in.state().requests, Vec::<String>::new());
     assert!(!workspace.path("test-results").exists());

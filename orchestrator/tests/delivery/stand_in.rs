@@ -22,8 +22,18 @@ pub struct State {
     /// The experiment is stored, but the answer is an error.
     pub loses_creation_answer: bool,
     pub requires_hypothesis: bool,
-    pub ignores_filter: bool,
+    pub filtering: Filtering,
     pub withholds_metrics: bool,
+}
+
+/// What the service makes of a segment filter.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Filtering {
+    #[default]
+    Works,
+    Ignored,
+    Refused,
+    FindsNothing,
 }
 
 pub struct StandIn {
@@ -37,6 +47,7 @@ impl StandIn {
         listener.set_nonblocking(true).unwrap();
         let stand_in = Self { url: format!("http://{}", listener.local_addr().unwrap()), state: Arc::default() };
         stand_in.state().add("unit_types", json!({"name": "user_id"}));
+        stand_in.state().add("environments", json!({"name": "production", "type": "production"}));
         stand_in.state().add("users", json!({"email": "owner@example.com"}));
 
         let state = stand_in.state.clone();
@@ -113,6 +124,9 @@ impl State {
             ("POST", [kind]) => Ok(json!({kind.trim_end_matches('s'): self.add(kind, body)})),
             ("GET", ["experiments", id]) => Ok(json!({"experiment": self.one("experiments", id)})),
             ("PUT", ["experiments", id, change]) => self.change_experiment(id, change),
+            ("POST", ["experiments", _, "metrics", _]) if self.filtering == Filtering::Refused && !body.is_null() => {
+                Err((400, "no such segment"))
+            }
             ("POST", ["experiments", id, "metrics", metric]) => Ok(self.results(id, metric, &body)),
             ("POST", ["experiments", _, "request_update"] | ["metrics", _, "review", _]) => Ok(json!({"ok": true})),
             ("PUT", ["metrics", id, "activate"]) => {
@@ -175,10 +189,12 @@ impl State {
 
     fn results(&mut self, experiment: &str, metric: &str, query: &Value) -> Value {
         let property = self.one("metrics", metric)["value_source_property"].as_str().map(str::to_owned);
-        let filter: Value = serde_json::from_str(query["filters"]["segments"].as_str().unwrap()).unwrap();
+        let filter = query["filters"]["segments"].as_str().map(|text| serde_json::from_str::<Value>(text).unwrap());
         let passes = |batch: &&Value| {
-            let attribute = &batch["attributes"][0];
-            self.ignores_filter || filter["attributes"][attribute["name"].as_str().unwrap()] == attribute["value"]
+            let Some(filter) = filter.as_ref().filter(|_| self.filtering != Filtering::Ignored) else { return true };
+            let (name, value) = (&batch["attributes"][0]["name"], &batch["attributes"][0]["value"]);
+            let documented = json!({"filter": [{"and": [{"eq": [{"var": {"path": name}}, {"value": value}]}]}]});
+            self.filtering == Filtering::Works && *filter == documented
         };
         let rows = [0, 1].map(|variant| {
             let is_exposed = |batch: &&Value| {

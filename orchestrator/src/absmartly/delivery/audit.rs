@@ -1,13 +1,16 @@
 //! Checks published batches against the plan, one at a time, keeping only counts.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use serde_json::Value;
 
+use super::api::{Requirements, list};
 use super::counts::Counts;
-use super::plan::{AMOUNT, GOAL, Plan, UNIT_TYPE, amount};
+use super::plan::{AMOUNT, GOAL, Plan, UNIT_TYPE};
 use crate::absmartly::wire::Exchange;
 use crate::execute::excerpt;
+use crate::support::text::printable;
 
 /// Holds the plain id, so that a batch with a wrong hashed id is still traced to its unit.
 pub const ID_ATTRIBUTE: &str = "e2e_unit";
@@ -20,18 +23,19 @@ struct Arrived {
 
 pub struct Audit<'a> {
     plan: &'a Plan,
-    api_key: &'a str,
-    by_hashed_id: HashMap<String, usize>,
+    requirements: Requirements<'a>,
+    /// Made only for an SDK that drops the attribute, since hashing every id holds up the collector.
+    by_hashed_id: OnceCell<HashMap<String, usize>>,
     arrived: Vec<Arrived>,
     counts: Counts,
 }
 
 impl<'a> Audit<'a> {
-    pub fn new(plan: &'a Plan, api_key: &'a str) -> Self {
+    pub fn new(plan: &'a Plan, requirements: Requirements<'a>) -> Self {
         Self {
             plan,
-            api_key,
-            by_hashed_id: (0..plan.units).map(|index| (plan.hashed_id(index), index)).collect(),
+            requirements,
+            by_hashed_id: OnceCell::new(),
             arrived: vec![Arrived::default(); plan.units],
             counts: Counts::default(),
         }
@@ -43,8 +47,16 @@ impl<'a> Audit<'a> {
         }
         let refusal = match serde_json::from_str::<Value>(&request.body) {
             _ if request.method != "PUT" || request.path != "/context" => "is not PUT /context",
-            _ if request.headers.get("x-api-key").is_none_or(|key| key != self.api_key) => "lacks the API key",
-            Ok(batch) if batch.is_object() => return self.receive_batch(&batch),
+            _ if request.headers.get("x-api-key").is_none_or(|key| *key != self.requirements.client.api_key) => {
+                "lacks the API key"
+            }
+            Ok(batch) if batch.is_object() => {
+                for cause in self.requirements.breaches(request, &batch) {
+                    *self.counts.invalid_requests.entry(cause.clone()).or_default() += 1;
+                    self.note(|| format!("a request came with {cause}: {}", printable(&request.body, 600)));
+                }
+                return self.receive_batch(&batch);
+            }
             _ => "has no JSON object",
         };
         self.counts.refused_requests += 1;
@@ -62,7 +74,10 @@ impl<'a> Audit<'a> {
             };
             self.arrived[index].exposures += 1;
             let variant = plan.variant(index);
-            if !number(&exposure["variant"], variant as u64) || exposure["assigned"] != true {
+            if !number(&exposure["variant"], variant as u64)
+                || exposure["assigned"] != true
+                || exposure["eligible"] != true
+            {
                 self.counts.wrong_variants += 1;
                 self.note(|| {
                     format!("{} is assigned to variant {variant}, but sent {}", plan.id(index), shown(exposure))
@@ -70,7 +85,9 @@ impl<'a> Audit<'a> {
             }
         }
         for goal in list(batch, "goals") {
-            let Some((index, amount)) = index.zip(index.and_then(amount)).filter(|_| goal["name"] == GOAL) else {
+            let Some((index, amount)) =
+                index.and_then(|index| Some((index, plan.amount(index)?))).filter(|_| goal["name"] == GOAL)
+            else {
                 self.counts.goals.add_unexpected();
                 self.note(|| format!("nobody sent the goal {}", shown(goal)));
                 continue;
@@ -87,10 +104,11 @@ impl<'a> Audit<'a> {
     fn identify(&mut self, batch: &Value) -> Option<usize> {
         let plan = self.plan;
         let uid = list(batch, "units").find(|unit| unit["type"] == UNIT_TYPE).and_then(|unit| unit["uid"].as_str());
-        let by_hash = uid.and_then(|uid| self.by_hashed_id.get(uid)).copied();
+        let hash_all = || (0..plan.units).map(|index| (plan.hashed_id(index), index)).collect();
+        let by_hash = || self.by_hashed_id.get_or_init(hash_all).get(uid?).copied();
         let attribute = list(batch, "attributes").find(|attribute| attribute["name"] == ID_ATTRIBUTE);
-        let index = attribute.and_then(|attribute| plan.index_of(attribute["value"].as_str()?)).or(by_hash)?;
-        if by_hash != Some(index) || batch["hashed"] != true {
+        let index = attribute.and_then(|attribute| plan.index_of(attribute["value"].as_str()?)).or_else(by_hash)?;
+        if uid != Some(&plan.hashed_id(index)) || batch["hashed"] != true {
             self.counts.wrong_hashed_ids += 1;
             let (units, hashed) = (shown(&batch["units"]), shown(&batch["hashed"]));
             self.note(|| {
@@ -112,7 +130,7 @@ impl<'a> Audit<'a> {
     pub fn counts(&self, units_sent: usize) -> Counts {
         let mut counts = self.counts.clone();
         for (index, &Arrived { exposures, goals }) in self.arrived.iter().enumerate().take(units_sent) {
-            let goals_sent = u32::from(amount(index).is_some());
+            let goals_sent = u32::from(self.plan.amount(index).is_some());
             counts.exposures.add(1, exposures as usize);
             counts.goals.add(goals_sent as usize, goals as usize);
             if (exposures, goals) != (1, goals_sent) && counts.example.is_none() {
@@ -123,10 +141,6 @@ impl<'a> Audit<'a> {
         }
         counts
     }
-}
-
-fn list<'a>(batch: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> {
-    batch[key].as_array().into_iter().flatten()
 }
 
 /// 1 equals 1.0.
@@ -142,13 +156,14 @@ fn shown(value: &Value) -> String {
 mod tests {
     use serde_json::json;
 
+    use super::super::ClientSettings;
     use super::super::plan::Experiment;
     use super::*;
 
     fn plan() -> Plan {
         let experiment =
             Experiment { id: 7, name: "exp".to_owned(), seed_hi: 1101, seed_lo: 2202, split: vec![0.5; 2] };
-        Plan { experiment, units: 2, id_prefix: "visitor".to_owned() }
+        Plan { experiment, units: 2, id_prefix: "visitor".to_owned(), position: 0 }
     }
 
     fn put(key: &str, batch: &Value) -> Exchange {
@@ -160,14 +175,16 @@ mod tests {
     /// The hashed id and variant are the reference's for `visitor-1`.
     fn second_unit() -> Value {
         json!({"hashed": true, "units": [{"type": "user_id", "uid": "HYSYqRo6du2cSO0UjAplKA"}],
-            "exposures": [{"id": 7, "name": "exp", "variant": 1.0, "assigned": true}]})
+            "exposures": [{"id": 7, "name": "exp", "variant": 1.0, "assigned": true, "eligible": true}]})
     }
 
     fn faults(requests: &[Exchange]) -> Vec<String> {
         let plan = plan();
-        let mut audit = Audit::new(&plan, "key");
+        let [endpoint, api_key, application, environment] = ["", "key", "", ""].map(String::from);
+        let client = ClientSettings { endpoint, api_key, application, environment };
+        let mut audit = Audit::new(&plan, Requirements::starting_now(&client, true));
         requests.iter().for_each(|request| audit.receive(request));
-        audit.counts(2).faults()
+        Counts { invalid_requests: Default::default(), ..audit.counts(2) }.faults()
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! What arrived, against what was sent.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -14,6 +16,8 @@ pub struct Counts {
     pub wrong_amounts: usize,
     /// Requests that a collector would refuse. Their events count as lost.
     pub refused_requests: usize,
+    /// Requests that lack a header or a time that the collector's API requires, by cause.
+    pub invalid_requests: BTreeMap<String, usize>,
     #[serde(skip)]
     pub example: Option<String>,
 }
@@ -61,6 +65,8 @@ impl Counts {
             (self.refused_requests, "request", "refused"),
         ];
         let occurred = of_events.chain(others).filter(|(count, ..)| *count > 0);
-        occurred.map(|(count, noun, fate)| format!("{} {fate}", counted(count, noun))).collect_vec()
+        let invalid = self.invalid_requests.iter().map(|(cause, &count)| (count, "request", format!("with {cause}")));
+        let faults = occurred.map(|(count, noun, fate)| (count, noun, fate.to_owned())).chain(invalid);
+        faults.map(|(count, noun, fate)| format!("{} {fate}", counted(count, noun))).collect_vec()
     }
 }

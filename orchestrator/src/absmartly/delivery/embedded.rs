@@ -1,11 +1,14 @@
 //! Delivery to the embedded collector, which sees every event.
 
-use std::time::Duration;
+use std::pin::pin;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use futures::future::join_all;
+use futures::{StreamExt, stream};
 use serde_json::json;
 
+use super::api::Requirements;
 use super::audit::{Audit, ID_ATTRIBUTE};
 use super::counts::Counts;
 use super::plan::{Experiment, UNIT_TYPE};
@@ -15,29 +18,45 @@ use crate::absmartly::collector::{Collector, Mailbox};
 use crate::absmartly::payload::from_experiments;
 use crate::absmartly::wire::Script;
 use crate::config::targets::{Origin, Target};
+use crate::execute::Worker;
 use crate::support::json::{Raw, RawMap};
+use crate::support::text::printable;
 
 const API_KEY: &str = "embedded-key";
 const BATCH_SIZE: usize = 16;
 /// How long the collector must hear nothing before the count is final.
 const QUIET: Duration = Duration::from_millis(100);
 const QUIET_WHILE_MISSING: Duration = Duration::from_secs(1);
+/// An SDK waits as little as a second for the collector, which shares our thread.
+const HELD_UP: Duration = Duration::from_millis(500);
+const TRIES: usize = 3;
 
-pub async fn run(delivery: &Delivery<'_>) {
-    let targets = delivery.fleet.targets.iter().map(async |target| {
-        if let Err(error) = deliver(delivery, target).await {
-            delivery.board.post_error(&target.name, &format!("{error:#}"));
-        }
-    });
-    join_all(targets).await;
+/// A wrapper that is ready to send.
+struct Aimed<'a> {
+    target: &'a Target,
+    worker: Worker,
+    mailbox: Mailbox,
+    route: Route,
+    experiment: Experiment,
 }
 
-async fn deliver(delivery: &Delivery<'_>, target: &Target) -> Result<()> {
+/// SDKs keep their own time-outs. So none sends while another installs or starts, and each has a core.
+pub async fn run(delivery: &Delivery<'_>) {
+    let aiming = delivery.fleet.targets.iter().map(async |target| {
+        let aimed = aim(delivery, target).await;
+        aimed.map_err(|error| delivery.board.post_error(&target.name, &format!("{error:#}"))).ok()?
+    });
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let aimed = stream::iter(join_all(aiming).await.into_iter().flatten());
+    aimed.for_each_concurrent(cores, async |aimed| deliver(delivery, aimed).await).await;
+}
+
+async fn aim<'a>(delivery: &Delivery<'_>, target: &'a Target) -> Result<Option<Aimed<'a>>> {
     let (experiment, payload) = experiment(&delivery.run_name)?;
     let open = |collector: &Collector| collector.open(&payload, Script::default());
     // A launched wrapper's variables always name this mailbox, whatever the user's own environment holds.
     let own = open(&Collector::start(false).await?);
-    let mut worker = delivery.fleet.start_with(target, client_of(&own).variables()).await?;
+    let worker = delivery.fleet.start_with(target, client_of(&own).variables()).await?;
 
     let (mailbox, route) = if matches!(target.origin, Origin::Launched { .. }) {
         (own, Route::Environment)
@@ -52,19 +71,46 @@ async fn deliver(delivery: &Delivery<'_>, target: &Target) -> Result<()> {
     } else {
         // Its variables may name a real environment.
         delivery.post_unsupported(target, &worker, "its wrapper cannot be aimed at the embedded collector");
-        return Ok(());
+        return Ok(None);
     };
+    Ok(Some(Aimed { target, worker, mailbox, route, experiment }))
+}
 
-    let plan = delivery.plan(target, experiment);
-    let mut audit = Audit::new(&plan, API_KEY);
-    let attribute = |index| (ID_ATTRIBUTE, plan.id(index));
-    let sender = Sender { plan: &plan, route, attribute: &attribute, batch_size: BATCH_SIZE };
-    let drain = || mailbox.drain().iter().for_each(|request| audit.receive(request));
-    if let Some(sent) = delivery.send(target, &mut worker, &sender, drain).await {
+/// Time-outs and retries are not the SDK's fault if the collector was held up, so then it sends again, with new ids.
+async fn deliver(delivery: &Delivery<'_>, Aimed { target, mut worker, mailbox, route, experiment }: Aimed<'_>) {
+    let client = client_of(&mailbox);
+    for attempt in 1..=TRIES {
+        let mut plan = delivery.plan(target, experiment.clone());
+        plan.id_prefix += &"-again".repeat(attempt - 1);
+        let is_local = matches!(target.origin, Origin::Launched { .. });
+        let mut audit = Audit::new(&plan, Requirements::starting_now(&client, is_local));
+        let attribute = |index| (ID_ATTRIBUTE, plan.id(index));
+        let sender = Sender { plan: &plan, route: route.clone(), attribute: &attribute, batch_size: BATCH_SIZE };
+        let drain = || mailbox.drain().iter().for_each(|request| audit.receive(request));
+        let (sent, pause) = with_longest_pause(delivery.send(target, &mut worker, &sender, drain)).await;
+        let Some(sent) = sent else { return };
         let counts = settle(&mailbox, &mut audit, sent.units, delivery.fleet.settings.timeout()).await;
-        delivery.post_counts(target, &sent, &counts);
+        let miscounted = [&counts.exposures, &counts.goals].iter().any(|events| events.lost + events.duplicated > 0);
+        if pause < HELD_UP || sent.failed_units == 0 && !miscounted {
+            return delivery.post_counts(target, &sent, &counts);
+        }
+        let name = printable(&target.name, 200);
+        note!("{name}: try {attempt} does not count, as the collector was held up for {:.1} s.", pause.as_secs_f64());
     }
-    Ok(())
+    delivery.board.post_error(&target.name, "this machine is too busy for the collector to answer in time");
+}
+
+/// The work's result, and the longest time for which our thread did not run meanwhile.
+async fn with_longest_pause<T>(work: impl Future<Output = T>) -> (T, Duration) {
+    let (mut work, mut longest) = (pin!(work), Duration::ZERO);
+    loop {
+        let started = Instant::now();
+        let finished = tokio::time::timeout(HELD_UP / 10, &mut work).await;
+        longest = longest.max(started.elapsed());
+        if let Ok(result) = finished {
+            return (result, longest);
+        }
+    }
 }
 
 /// Waits for stragglers, since a late event is not lost and a late duplicate still counts.

@@ -1,11 +1,13 @@
 //! End-to-end delivery: each SDK sends a plan's events, and what arrives is counted.
 
+mod api;
 mod audit;
 pub mod counts;
 pub mod embedded;
 pub mod plan;
 pub mod send;
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap};
 use std::str::FromStr;
 
@@ -70,16 +72,25 @@ pub struct Delivery<'a> {
     pub run_name: String,
     units: usize,
     known: HashMap<String, Layers>,
+    broke_off: Cell<bool>,
 }
 
 impl<'a> Delivery<'a> {
     pub fn new(fleet: &'a Fleet<'a>, board: &'a Board, Units(units): Units, known: HashMap<String, Layers>) -> Self {
-        Self { fleet, board, run_name: format!("e2e-{:016x}", rand::random::<u64>()), units, known }
+        let run_name = format!("e2e-{:016x}", rand::random::<u64>());
+        Self { fleet, board, run_name, units, known, broke_off: Cell::new(false) }
     }
 
     /// The ids are ASCII, which all SDKs hash alike.
     pub fn plan(&self, target: &Target, experiment: Experiment) -> Plan {
-        Plan { experiment, units: self.units, id_prefix: format!("{}-{}", self.run_name, file_name(&target.name)) }
+        let id_prefix = format!("{}-{}", self.run_name, file_name(&target.name));
+        let position = self.fleet.targets.iter().take_while(|other| other.name != target.name).count();
+        Plan { experiment, units: self.units, id_prefix, position }
+    }
+
+    /// Whether a wrapper broke down while it was sending.
+    pub fn has_uncounted_events(&self) -> bool {
+        self.broke_off.get()
     }
 
     /// Sends the plan, or posts why there is nothing to count.
@@ -101,10 +112,19 @@ impl<'a> Delivery<'a> {
                 progress.status(&target.name, &format!("sent {}", counted(sent.units, "unit")));
                 return Some(sent);
             }
-            Err(Fault::Unsupported(reason)) => self.post_unsupported(target, worker, &reason),
-            Err(fault) => self.board.post_error(&target.name, &fault.to_string()),
+            Err(fault) => {
+                self.broke_off.set(self.broke_off.get() || !matches!(fault, Fault::Unsupported(_)));
+                self.post_fault(target, worker, fault);
+            }
         }
         None
+    }
+
+    pub fn post_fault(&self, target: &Target, worker: &Worker, fault: Fault) {
+        match fault {
+            Fault::Unsupported(reason) => self.post_unsupported(target, worker, &reason),
+            fault => self.board.post_error(&target.name, &fault.to_string()),
+        }
     }
 
     fn post_unsupported(&self, target: &Target, worker: &Worker, reason: &str) {

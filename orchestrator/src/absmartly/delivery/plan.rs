@@ -24,6 +24,8 @@ pub struct Plan {
     pub units: usize,
     /// Differs between runs and between targets.
     pub id_prefix: String,
+    /// The target's place in the run, which gives it amounts that no other has.
+    pub position: usize,
 }
 
 impl Plan {
@@ -44,11 +46,11 @@ impl Plan {
         let Experiment { seed_hi, seed_lo, split, .. } = &self.experiment;
         variant(split, probability(&self.hashed_id(index), *seed_hi, *seed_lo))
     }
-}
 
-/// Every second unit has a goal. Amounts vary, so that one given to another unit shows.
-pub fn amount(index: usize) -> Option<u64> {
-    index.is_multiple_of(2).then_some(100 + index as u64 % 997)
+    /// Every second unit has a goal. Amounts vary, so that one given to another unit shows.
+    pub fn amount(&self, index: usize) -> Option<u64> {
+        index.is_multiple_of(2).then_some((100 + index % 997 + 1000 * self.position) as u64)
+    }
 }
 
 pub fn goals_among(units: usize) -> usize {

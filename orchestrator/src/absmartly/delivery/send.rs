@@ -10,7 +10,7 @@ use reqwest::Method;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::plan::{AMOUNT, GOAL, Plan, UNIT_TYPE, amount};
+use super::plan::{AMOUNT, GOAL, Plan, UNIT_TYPE};
 use crate::absmartly::session::context_route;
 use crate::compare::{Answer, Status};
 use crate::execute::{Client, Fault, Worker};
@@ -21,6 +21,7 @@ const BATCHES_AT_ONCE: usize = 3;
 const FAILED_UNITS_LIMIT: usize = 20;
 
 /// How a context learns where its collector is.
+#[derive(Clone)]
 pub enum Route {
     /// The `client` of the creation request.
     Client(Value),
@@ -119,7 +120,9 @@ impl Sender<'_> {
         };
         calls.push(call("treatment", json!({"experimentName": self.plan.experiment.name})));
         calls.extend(
-            amount(index).map(|amount| call("track", json!({"goalName": GOAL, "properties": {AMOUNT: amount}}))),
+            self.plan
+                .amount(index)
+                .map(|amount| call("track", json!({"goalName": GOAL, "properties": {AMOUNT: amount}}))),
         );
         calls.push(call("publish", json!({})));
         calls

@@ -8,12 +8,12 @@ use serde_json::Value;
 
 use super::abs::{Abs, Entity};
 use super::records::Record;
-use super::resources::{AMOUNT_METRIC, NOTE, Resources};
+use super::resources::{NOTE, Resources};
 use crate::absmartly::delivery::ClientSettings;
 use crate::absmartly::delivery::plan::Experiment;
 use crate::execute::http_client_for;
 
-const SERVED_WITHIN: Duration = Duration::from_secs(60);
+pub const SERVED_WITHIN: Duration = Duration::from_secs(60);
 
 pub async fn create(abs: &Abs, record: &mut Record, resources: &Resources) -> Result<u64> {
     let name = record.created.name.clone();
@@ -26,7 +26,7 @@ pub async fn create(abs: &Abs, record: &mut Record, resources: &Resources) -> Re
         ["--unit-type", &resources.unit_type],
         ["--owner", &resources.owner],
         ["--primary-metric", &resources.goals_metric],
-        ["--secondary-metrics", AMOUNT_METRIC],
+        ["--secondary-metrics", &resources.amount_metric],
     ];
     let mut created = abs.json::<Entity>(options.as_flattened()).await;
     let fields = created.as_ref().err().map(|error| required_fields(&format!("{error:#}"))).unwrap_or_default();
@@ -48,7 +48,7 @@ fn required_fields(refusal: &str) -> Vec<String> {
 }
 
 /// Starts the experiment, and returns it as the collector serves it to SDKs.
-pub async fn start(abs: &Abs, id: u64, client: &ClientSettings) -> Result<Experiment> {
+pub async fn start(abs: &Abs, id: u64, name: &str, client: &ClientSettings) -> Result<Experiment> {
     abs.run(&["experiments", "start", &id.to_string(), "--note", NOTE]).await?;
     let http = http_client_for(&client.endpoint).timeout(Duration::from_secs(10)).build()?;
     let query = form_urlencoded::Serializer::new(String::new())
@@ -63,6 +63,11 @@ pub async fn start(abs: &Abs, id: u64, client: &ClientSettings) -> Result<Experi
         let obstacle = match fetch.await {
             Ok(payload) => {
                 match payload["experiments"].as_array().into_iter().flatten().find(|served| served["id"] == id) {
+                    Some(served) if served["name"] != name => bail!(
+                        "{} has another experiment {id}, so it is not the collector of {}",
+                        client.endpoint,
+                        abs.endpoint
+                    ),
                     Some(served) => {
                         return serde_json::from_value(served.clone()).context("the served experiment is malformed");
                     }

@@ -1,15 +1,17 @@
-//! Reads one SDK's share of the experiment's metrics, and compares it with the plan.
+//! Reads the experiment's metrics, or one SDK's share of them, and compares them with the plan.
 
 use std::collections::BTreeMap;
+use std::ops::Add;
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::abs::Abs;
-use super::resources::{AMOUNT_METRIC, GOALS_METRIC};
+use super::resources::Resources;
 use crate::absmartly::delivery::counts::Counts;
-use crate::absmartly::delivery::plan::{Plan, amount};
+use crate::absmartly::delivery::plan::Plan;
 
 /// The attribute by which results are filtered.
 pub const SDK_ATTRIBUTE: &str = "sdk_name";
@@ -27,8 +29,47 @@ pub struct Reading(BTreeMap<usize, Totals>);
 
 #[derive(Deserialize)]
 struct Metric {
-    name: String,
+    metric_id: u64,
     variants: Vec<Value>,
+}
+
+/// Where an experiment's metrics are read.
+pub struct Results<'a> {
+    pub abs: &'a Abs,
+    pub experiment: String,
+    pub resources: &'a Resources,
+}
+
+impl Results<'_> {
+    /// Results are computed on demand too, so this only speeds things up.
+    pub async fn request_update(&self) {
+        let _ = self.abs.run(&["experiments", "request-update", &self.experiment]).await;
+    }
+
+    /// One SDK's share, or the totals.
+    pub async fn read(&self, sdk: Option<&str>) -> Result<Reading> {
+        // A segment filter is written as an audience is.
+        let filter = sdk.map(|sdk| {
+            json!({"filter": [{"and": [{"eq": [{"var": {"path": SDK_ATTRIBUTE}}, {"value": sdk}]}]}]}).to_string()
+        });
+        let mut arguments = vec!["experiments", "metrics", "results", &self.experiment];
+        arguments.extend(filter.iter().flat_map(|filter| ["--filter", filter]));
+        let metrics: Vec<Metric> = self.abs.json(&arguments).await?;
+        let rows = |id: &str| {
+            let metric = metrics.iter().find(|metric| metric.metric_id.to_string() == id);
+            metric.map(|metric| &metric.variants).with_context(|| format!("the results lack the metric {id}"))
+        };
+        let mut reading = Reading::default();
+        for row in rows(&self.resources.goals_metric)? {
+            let totals = reading.0.entry(number(row, "variant")? as usize).or_default();
+            totals.units += number(row, "unit_count")? as usize;
+            totals.goals += number(row, "count")? as usize;
+        }
+        for row in rows(&self.resources.amount_metric)? {
+            reading.0.entry(number(row, "variant")? as usize).or_default().amount += number(row, "count")?;
+        }
+        Ok(reading)
+    }
 }
 
 impl Reading {
@@ -37,30 +78,14 @@ impl Reading {
         for index in 0..units {
             let totals = reading.0.entry(plan.variant(index)).or_default();
             totals.units += 1;
-            totals.goals += usize::from(amount(index).is_some());
-            totals.amount += amount(index).unwrap_or(0) as f64;
+            totals.goals += usize::from(plan.amount(index).is_some());
+            totals.amount += plan.amount(index).unwrap_or(0) as f64;
         }
         reading
     }
 
-    pub async fn fetch(abs: &Abs, experiment: u64, sdk: &str) -> Result<Self> {
-        let filter = json!({"attributes": {SDK_ATTRIBUTE: sdk}}).to_string();
-        let metrics: Vec<Metric> =
-            abs.json(&["experiments", "metrics", "results", &experiment.to_string(), "--filter", &filter]).await?;
-        let rows = |name: &str| {
-            let metric = metrics.iter().find(|metric| metric.name == name);
-            metric.map(|metric| &metric.variants).with_context(|| format!("the results lack the metric {name}"))
-        };
-        let mut reading = Self::default();
-        for row in rows(GOALS_METRIC)? {
-            let totals = reading.0.entry(number(row, "variant")? as usize).or_default();
-            totals.units += number(row, "unit_count")? as usize;
-            totals.goals += number(row, "count")? as usize;
-        }
-        for row in rows(AMOUNT_METRIC)? {
-            reading.0.entry(number(row, "variant")? as usize).or_default().amount += number(row, "count")?;
-        }
-        Ok(reading)
+    pub fn total<'a>(readings: impl Iterator<Item = &'a Self>) -> Self {
+        Self(readings.flat_map(|reading| reading.0.clone()).into_grouping_map().sum().into_iter().collect())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -90,11 +115,15 @@ impl Reading {
     }
 
     fn sum(&self) -> Totals {
-        self.0.values().fold(Totals::default(), |sum, totals| Totals {
-            units: sum.units + totals.units,
-            goals: sum.goals + totals.goals,
-            amount: sum.amount + totals.amount,
-        })
+        self.0.values().copied().fold(Totals::default(), Add::add)
+    }
+}
+
+impl Add for Totals {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { units: self.units + other.units, goals: self.goals + other.goals, amount: self.amount + other.amount }
     }
 }
 

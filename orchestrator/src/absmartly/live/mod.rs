@@ -1,6 +1,7 @@
 //! Delivery to a real ABsmartly environment, managed through the `abs` command line.
 
 mod abs;
+mod destination;
 mod experiment;
 mod metrics;
 mod records;
@@ -14,9 +15,10 @@ use anyhow::Result;
 use futures::future::join_all;
 use itertools::Itertools;
 
+use super::delivery::plan::Plan;
 use super::delivery::send::{Route, Sender};
-use super::delivery::{ClientSettings, Delivery};
-use crate::config::targets::Target;
+use super::delivery::{ClientSettings, Delivery, VARIABLE_PREFIX};
+use crate::config::targets::{Origin, Target};
 use crate::execute::Worker;
 use crate::render::terminal::print_incompleteness;
 use crate::support::exit::{Ending, Exit};
@@ -24,7 +26,8 @@ use crate::support::interrupt::unless_interrupted;
 use crate::support::secrets;
 use crate::support::text::printable;
 use abs::{Abs, Entity};
-use metrics::{Reading, SDK_ATTRIBUTE};
+use experiment::SERVED_WITHIN;
+use metrics::{Reading, Results, SDK_ATTRIBUTE};
 use records::Record;
 use resources::Resources;
 pub use settings::{CONFIG_FILE, LiveFlags, LiveSettings, units_without_file};
@@ -41,9 +44,11 @@ pub struct Environment {
 }
 
 impl Environment {
-    pub fn check(settings: LiveSettings) -> Result<Self> {
-        let (profile, timeout) = (settings.profile.clone(), settings.timeout);
-        Ok(Self { client: settings.into_client()?, abs: Abs::new(&profile)?, timeout })
+    pub async fn check(settings: LiveSettings) -> Result<Self> {
+        let (profile, timeout, destination) = (settings.profile.clone(), settings.timeout, settings.describe());
+        let environment = Self { client: settings.into_client()?, abs: Abs::open(&profile).await?, timeout };
+        say!("The SDKs send to {}.", printable(&destination, 500));
+        Ok(environment)
     }
 
     /// Compose passes our own variables on to the containers. Call it before any wrapper starts.
@@ -55,6 +60,15 @@ impl Environment {
     }
 }
 
+/// For a dry run, which also works before `abs` is installed.
+pub async fn show_profile(profile: &str) -> Result<()> {
+    match Abs::is_installed() {
+        true => drop(Abs::open(profile).await?),
+        false => say!("Where the profile `{}` points is not known: `abs` is not on PATH.", printable(profile, 200)),
+    }
+    Ok(())
+}
+
 /// `None` if it was interrupted. The experiment is archived however the run ends.
 pub async fn run(delivery: &Delivery<'_>, environment: &Environment) -> Option<()> {
     let Environment { abs, client, .. } = environment;
@@ -63,13 +77,13 @@ pub async fn run(delivery: &Delivery<'_>, environment: &Environment) -> Option<(
         return Some(());
     }
     let gap = |error: anyhow::Error| delivery.board.post_gap(&format!("{error:#}"));
-    let resources = unless_interrupted(Resources::ensure(abs, &client.application)).await?;
-    let prepared = resources.and_then(|resources| Ok((resources, Record::open(&delivery.run_name, &abs.profile)?)));
+    let resources = unless_interrupted(Resources::ensure(abs, client)).await?;
+    let prepared = resources.and_then(|resources| Ok((resources, Record::open(&delivery.run_name, abs)?)));
     let Ok((resources, mut record)) = prepared.map_err(gap) else { return Some(()) };
 
     // An interrupt waits for the creation: cut short, it could complete after we had looked for it.
     let finished = match experiment::create(abs, &mut record, &resources).await {
-        Ok(id) => unless_interrupted(deliver(delivery, environment, id, workers)).await,
+        Ok(id) => unless_interrupted(deliver(delivery, environment, &resources, id, workers)).await,
         Err(error) => Some(Err(error)),
     };
     let finished = finished.map(|result| result.unwrap_or_else(gap));
@@ -90,13 +104,17 @@ async fn start_wrappers<'a>(delivery: &Delivery<'a>, client: &ClientSettings) ->
 async fn deliver(
     delivery: &Delivery<'_>,
     Environment { abs, timeout, client }: &Environment,
+    resources: &Resources,
     id: u64,
     workers: Vec<(&Target, Worker)>,
 ) -> Result<()> {
     note!("Created experiment {id}, {}.", delivery.run_name);
-    let experiment = experiment::start(abs, id, client).await?;
+    let experiment = experiment::start(abs, id, &delivery.run_name, client).await?;
     let sending = workers.into_iter().map(async |(target, mut worker)| {
         let plan = delivery.plan(target, experiment.clone());
+        if !matches!(target.origin, Origin::Launched { .. }) {
+            check_destination(delivery, target, &worker, &plan, SERVED_WITHIN.min(*timeout)).await?;
+        }
         let attribute = |_| (SDK_ATTRIBUTE, target.name.clone());
         let sender = Sender { plan: &plan, route: Route::Environment, attribute: &attribute, batch_size: BATCH_SIZE };
         let sent = delivery.send(target, &mut worker, &sender, || ()).await?;
@@ -104,15 +122,36 @@ async fn deliver(
     });
     let awaited = join_all(sending).await.into_iter().flatten().collect_vec();
     if !awaited.is_empty() {
-        verify(delivery, abs, id, &awaited, *timeout).await;
+        verify(delivery, &Results { abs, experiment: id.to_string(), resources }, &awaited, *timeout).await;
     }
     Ok(())
+}
+
+/// Posts why nothing is sent, unless the wrapper's own variables lead to the run's experiment.
+async fn check_destination(
+    delivery: &Delivery<'_>,
+    target: &Target,
+    worker: &Worker,
+    plan: &Plan,
+    within: Duration,
+) -> Option<()> {
+    match destination::serves_experiment(&worker.link.client, plan, within).await {
+        Ok(true) => return Some(()),
+        Ok(false) => delivery.board.post_error(
+            &target.name,
+            &format!(
+                "nothing was sent, as its wrapper does not see the experiment; give it this run's {VARIABLE_PREFIX}*"
+            ),
+        ),
+        Err(fault) => delivery.post_fault(target, worker, fault),
+    }
+    None
 }
 
 async fn archive_own(abs: &Abs, record: Record) -> Result<()> {
     let experiment = match record.created.id {
         // This run was given the id, so a failing look-up need not stand in the way.
-        Some(id) => Some(Entity { id, name: None, archived: None, state: None }),
+        Some(id) => Some(Entity { id, ..Entity::default() }),
         None => experiment::look_up(abs, &record).await?,
     };
     // Without one the record stays, as a creation that timed out may yet take effect.
@@ -124,6 +163,7 @@ async fn archive_own(abs: &Abs, record: Record) -> Result<()> {
 
 /// Archives the experiments that earlier runs recorded and could not archive.
 pub async fn clean_up(profile: &str, dry_run: bool) -> Ending {
+    let abs = Abs::open(profile).await?;
     let records = Record::left_behind(profile)?;
     if records.is_empty() {
         say!("No run on this machine left an experiment in the profile `{}`.", printable(profile, 200));
@@ -131,11 +171,15 @@ pub async fn clean_up(profile: &str, dry_run: bool) -> Ending {
     let mut failures = Vec::new();
     for record in records {
         let name = printable(&record.created.name, 200);
-        if dry_run {
-            say!("Would archive {name}.");
-            continue;
-        }
-        match archive_left_behind(&Abs::new(profile)?, record).await {
+        let outcome = match record.check_endpoint(&abs) {
+            Ok(()) if dry_run => {
+                say!("Would archive {name}.");
+                continue;
+            }
+            Ok(()) => archive_left_behind(&abs, record).await,
+            Err(error) => Err(error),
+        };
+        match outcome {
             Ok(true) => say!("Archived {name}."),
             Ok(false) => say!("There is no experiment {name}."),
             Err(error) => failures.push(secrets::redact(format!("{name} was not archived: {error:#}"))),

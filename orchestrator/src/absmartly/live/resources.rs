@@ -1,37 +1,54 @@
 //! What an experiment refers to. These are found by exact name or created, and stay for later runs.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::abs::{Abs, Entity};
 use crate::absmartly::delivery::plan::{AMOUNT, GOAL, UNIT_TYPE};
+use crate::absmartly::delivery::{ClientSettings, VARIABLE_PREFIX};
 
 /// Counts every goal, where a count of unique units would hide duplicates.
-pub const GOALS_METRIC: &str = "e2e_purchase_events";
-pub const AMOUNT_METRIC: &str = "e2e_purchase_amount";
+const GOALS_METRIC: &str = "e2e_purchase_events";
+const AMOUNT_METRIC: &str = "e2e_purchase_amount";
 pub const NOTE: &str = "End-to-end test of the SDKs";
 
+/// Each by its id, since an archived one may have the same name.
 pub struct Resources {
     pub application: String,
     pub unit_type: String,
     pub owner: String,
     pub goals_metric: String,
+    pub amount_metric: String,
 }
 
 impl Resources {
-    pub async fn ensure(abs: &Abs, application: &str) -> Result<Self> {
+    pub async fn ensure(abs: &Abs, client: &ClientSettings) -> Result<Self> {
+        check_environment(abs, &client.environment).await?;
         let unit_type = abs.find_named("units", UNIT_TYPE).await?;
         let unit_type = unit_type.with_context(|| format!("there is no unit type `{UNIT_TYPE}`"))?.id.to_string();
         let owner = abs.find("users", &[], |_| true).await?.context("there is no user to own an experiment")?;
         let owner = owner.id.to_string();
-        let application = find_or_create(abs, "apps", application).await?;
+        let application = find_or_create(abs, "apps", &client.application).await?;
         let goal = find_or_create(abs, "goals", GOAL).await?;
 
         let common = ["--goal", &goal, "--owner", &owner, "--description", NOTE];
-        let goals_metric = ensure_metric(abs, GOALS_METRIC, &[&common[..], &["--type", "goal_count"]].concat()).await?;
+        let goals_metric =
+            ensure_metric(abs, GOALS_METRIC, &goal, &[&common[..], &["--type", "goal_count"]].concat()).await?;
         let sum = ["--type", "goal_property", "--value-source-property", AMOUNT];
-        ensure_metric(abs, AMOUNT_METRIC, &[&common[..], &sum].concat()).await?;
-        Ok(Self { application, unit_type, owner, goals_metric })
+        let amount_metric = ensure_metric(abs, AMOUNT_METRIC, &goal, &[&common[..], &sum].concat()).await?;
+        Ok(Self { application, unit_type, owner, goals_metric, amount_metric })
     }
+}
+
+/// A running experiment collects data only from environments of the type `production`, whatever their name.
+async fn check_environment(abs: &Abs, name: &str) -> Result<()> {
+    let advice = format!("set {VARIABLE_PREFIX}ENVIRONMENT to one of the type `production`");
+    let environment = abs.find_named("envs", name).await?;
+    let environment = environment.with_context(|| format!("there is no environment `{name}`; {advice}"))?;
+    ensure!(
+        environment.kind.as_deref() != Some("development"),
+        "the environment `{name}` has the type `development`, so the experiment would record nothing; {advice}"
+    );
+    Ok(())
 }
 
 async fn find_or_create(abs: &Abs, kind: &str, name: &str) -> Result<String> {
@@ -42,8 +59,12 @@ async fn find_or_create(abs: &Abs, kind: &str, name: &str) -> Result<String> {
     Ok(entity.id.to_string())
 }
 
-async fn ensure_metric(abs: &Abs, name: &str, definition: &[&str]) -> Result<String> {
+async fn ensure_metric(abs: &Abs, name: &str, goal: &str, definition: &[&str]) -> Result<String> {
     if let Some(active) = abs.find_named("metrics", name).await? {
+        ensure!(
+            active.goal_id.is_none_or(|id| id.to_string() == goal),
+            "the metric `{name}` counts another goal than `{GOAL}`; archive it, and the next run makes a new one"
+        );
         return Ok(active.id.to_string());
     }
     // An earlier run may have ended between creating the metric and activating it.
