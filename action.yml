@@ -39,7 +39,7 @@ runs:
         fi
         echo "system=$system" >> "$GITHUB_OUTPUT"
     # Saved at once, since the scenarios may fail the job.
-    - uses: actions/cache/restore@v5
+    - uses: actions/cache/restore@v6
       id: cache
       with:
         path: ${{ runner.temp }}/conformance
@@ -50,7 +50,7 @@ runs:
       run: |
         cd "$GITHUB_ACTION_PATH"
         cargo install --locked --path . --root "$RUNNER_TEMP/conformance" --target-dir "$RUNNER_TEMP/conformance-build"
-    - uses: actions/cache/save@v5
+    - uses: actions/cache/save@v6
       if: steps.cache.outputs.cache-hit != 'true'
       with:
         path: ${{ runner.temp }}/conformance

@@ -26,7 +26,7 @@ jobs:
       sdks: ${{ steps.list.outputs.sdks }}
     steps:
       - uses: actions/checkout@v7
-      - uses: actions/cache@v5
+      - uses: actions/cache@v6
         with:
           path: |
             ~/.cargo/registry

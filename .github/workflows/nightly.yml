@@ -17,6 +17,8 @@ on:
 
 permissions:
   contents: read
+  # For the artifacts of earlier nights.
+  actions: read
 
 # One at a time, so that no entry of the history is lost.
 concurrency: nightly
@@ -34,11 +36,24 @@ jobs:
     steps:
       - uses: actions/checkout@v7
       - run: cargo install --locked --path . --root .
-      - uses: actions/cache/restore@v5
+      - uses: actions/cache/restore@v6
         with:
           path: history.json
           key: history-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: history-
+      # The cache may have been evicted.
+      - name: Recover the history
+        if: hashFiles('history.json') == ''
+        env:
+          GH_TOKEN: ${{ github.token }}
+          BRANCH: ${{ github.ref_name }}
+        run: |
+          runs=$(gh run list --workflow nightly.yml --branch "$BRANCH" --status completed --json databaseId --jq '.[].databaseId')
+          for run in $runs; do
+            if gh run download "$run" --name nightly --dir "$RUNNER_TEMP/$run" && cp "$RUNNER_TEMP/$run/history.json" .; then
+              break
+            fi
+          done
       - name: Run the scenarios
         run: |
           bin/conformance run ${SDKS:+--sdk "$SDKS"}
@@ -55,7 +70,7 @@ jobs:
         run: |
           bin/conformance report history test-results --history history.json
           bin/conformance report render test-results --history history.json --out test-results/report.html
-      - uses: actions/cache/save@v5
+      - uses: actions/cache/save@v6
         if: ${{ !cancelled() }}
         with:
           path: history.json

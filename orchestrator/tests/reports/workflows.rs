@@ -54,6 +54,7 @@ fn step(runner: &Workspace, file: &str, name: &str, variables: &[(&str, &str)]) 
         assert!(text.contains(&format!(" {variable}: ${{{{")), "{file} does not set {variable}");
         shell.env(variable, value);
     }
+    shell.env("PATH", format!("{}:{}", runner.path("bin").display(), std::env::var("PATH").unwrap()));
     shell.env("GITHUB_OUTPUT", runner.path("outputs")).env("GITHUB_STEP_SUMMARY", runner.path("step.md"));
     Ran::of(shell.env("RUNNER_TEMP", runner.path("temp")).env("GITHUB_ACTION_PATH", env!("CARGO_MANIFEST_DIR")))
 }
@@ -107,6 +108,19 @@ fn the_nightly_job_keeps_a_history_of_scores_and_findings() {
     assert_eq!((&runs[0]["sdks"]["python"]["must"]["passed"], &runs[1]["diff"]["seed"]), (&json!(4), &json!(5)));
     assert_eq!(runs[2], Value::Null);
     assert!(runner.read("test-results/report.html").contains(r#""trend":[{"#));
+}
+
+#[test]
+fn an_evicted_history_is_recovered_from_the_latest_artifact_that_has_one() {
+    let runner = runner();
+    let gh = r#"case "$2 $3" in
+      "list "*) printf '9\n8\n7\n' ;;
+      "download 9") exit 1 ;;
+      *) mkdir "$7" && echo "of run $3" > "$7/history.json" ;;
+    esac"#;
+    runner.stand_in("gh", gh);
+    step(&runner, NIGHTLY, "Recover the history", &[("BRANCH", "main")]).exits(0);
+    assert_eq!(runner.read("history.json"), "of run 8\n");
 }
 
 #[test]
