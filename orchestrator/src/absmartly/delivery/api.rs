@@ -27,22 +27,25 @@ impl<'a> Requirements<'a> {
 
     /// What is wrong with the request, each cause once, in words that follow `20 requests with`.
     pub fn breaches(&self, request: &Exchange, batch: &Value) -> BTreeSet<String> {
-        let headers: [(_, &dyn Fn(&str) -> bool); 4] = [
-            ("X-Agent", &|_| true),
-            ("X-Application", &|value| value == self.client.application),
-            ("X-Environment", &|value| value == self.client.environment),
-            ("X-Application-Version", &|value| value.parse::<i64>().is_ok()),
+        let check = |name: &str, is_right: &dyn Fn(&str) -> bool| match request
+            .headers
+            .get(&name.to_lowercase())
+            .filter(|value| !value.is_empty())
+        {
+            None => Some(format!("no {name}")),
+            Some(value) => (!is_right(value)).then(|| format!("a wrong {name}")),
+        };
+        let of_headers = [
+            check("X-Agent", &|_| true),
+            check("X-Application", &|value| value == self.client.application),
+            check("X-Environment", &|value| value == self.client.environment),
+            check("X-Application-Version", &|value| value.parse::<i64>().is_ok()),
         ];
-        let of_headers = headers.into_iter().filter_map(|(name, is_right)| {
-            match request.headers.get(&name.to_lowercase()).filter(|value| !value.is_empty()) {
-                None => Some(format!("no {name}")),
-                Some(value) => (!is_right(value)).then(|| format!("a wrong {name}")),
-            }
-        });
         let window = milliseconds(self.began - self.leeway)..=milliseconds(SystemTime::now() + self.leeway);
         let events = TIMES.into_iter().flat_map(|(key, time)| list(batch, key).map(move |event| (event, time)));
         let stamped = [(batch, "publishedAt")].into_iter().chain(events);
-        of_headers.chain(stamped.filter_map(|(holder, key)| time_breach(key, &holder[key], &window))).collect()
+        let of_times = stamped.map(|(holder, key)| time_breach(key, &holder[key], &window));
+        of_headers.into_iter().chain(of_times).flatten().collect()
     }
 }
 
