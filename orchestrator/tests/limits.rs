@@ -1,9 +1,11 @@
 //! Past a stated limit, a refusal that names it.
 
+use std::process::Command;
+
 use serde_json::json;
 
-use crate::support::Workspace;
-use crate::support::scenarios::{array_scenario, plain, scenario, step, suite_text, trap};
+use crate::support::scenarios::{array_scenario, fetching, plain, scenario, step, suite_text, trap};
+use crate::support::{Ran, Workspace};
 
 #[test]
 fn a_file_that_is_too_large_is_not_read() {
@@ -47,4 +49,30 @@ fn a_reply_past_a_limit_breaks_only_its_own_scenario_and_the_report_stays_readab
         assert_eq!(workspace.outcomes(name), ["error", "pass"], "{name}");
     }
     workspace.run("accept").exits(1).says("4 results broke");
+}
+
+/// `run`, after `ulimit` with these arguments.
+fn run_under(limit: &str, workspace: &Workspace) -> Ran {
+    let usual = workspace.command("run");
+    let mut limited = Command::new("sh");
+    limited.args(["-c", &format!("ulimit {limit}; exec \"$0\" run")]).arg(usual.get_program());
+    for (name, value) in usual.get_envs() {
+        match value {
+            Some(value) => limited.env(name, value),
+            None => limited.env_remove(name),
+        };
+    }
+    Ran::of(limited.current_dir(workspace.path("")))
+}
+
+#[test]
+fn a_soft_limit_on_open_files_is_raised_and_a_hard_one_is_named() {
+    let workspace = Workspace::new();
+    workspace.fakes(&[("a", "hoards=55"), ("b", "hoards=55")]).suite([fetching("one")]);
+    run_under("-S -n 40", &workspace).exits(0);
+    run_under("-n 40", &workspace).exits(3).says("the limit on open files is 40; raise it");
+
+    run_under("-n 68", &workspace).exits(3).says("Too many open files").says("the limit on open files is 68");
+    let stats = &workspace.report()["sdk_stats"];
+    assert_eq!([&stats["a"]["new"], &stats["b"]["new"]], [0, 0]);
 }

@@ -22,5 +22,6 @@ mod scenario_files;
 mod selection;
 mod sources;
 mod support;
+mod suspension;
 mod targets;
 mod unit_ids;

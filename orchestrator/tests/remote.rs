@@ -1,11 +1,11 @@
-//! Wrappers under `--url`: bearer tokens, HTTPS and proxies.
+//! Wrappers under `--url`: bearer tokens, HTTPS, proxies, and calling back.
 
 use std::net::TcpListener;
 use std::process::Command;
 
 use serde_json::json;
 
-use crate::support::scenarios::{array_scenario, peek, plain};
+use crate::support::scenarios::{array_scenario, fetching, peek, plain};
 use crate::support::{Ran, Workspace};
 
 const TOKEN: &str = "sesame-4471-open";
@@ -74,4 +74,30 @@ fn loopback_traffic_ignores_proxy_settings() {
     Ran::of(command.env_remove("no_proxy").env_remove("NO_PROXY")).exits(0);
     proxy.set_nonblocking(true).unwrap();
     assert!(proxy.accept().is_err());
+}
+
+#[test]
+fn a_wrapper_that_cannot_call_back_gets_one_probe_and_no_failure() {
+    let workspace = Workspace::new();
+    let (fake, sound) = (workspace.start_fake("a", "cut-off"), workspace.start_fake("b", ""));
+    workspace.suite([plain("one"), fetching("two"), fetching("three")]);
+    let run = |command: &str| workspace.run(&format!("{command} --url a={} --url b={}", fake.url, sound.url));
+    let ran = run("run --scenarios suite.json").exits(3);
+    assert_eq!(ran.stdout.matches("Give --collector-host").count(), 1, "{}", ran.stdout);
+    assert_eq!([workspace.outcomes("a"), workspace.outcomes("b")], [["pass", "not_run", "not_run"], ["pass"; 3]]);
+    assert_eq!(workspace.report()["sdk_stats"]["a"]["new"], 0);
+    assert_eq!(workspace.sent("a", "/context").iter().filter(|body| body.contains("endpoint")).count(), 1);
+
+    for command in ["check", "e2e --units 5", "record suite.json --reference a"] {
+        run(command).exits(3).says("cannot reach the collector");
+    }
+    run("run --scenarios suite.json --filter one").exits(0);
+    run("diff --cases 0 --units 50").exits(0);
+}
+
+#[test]
+fn an_sdk_that_we_launched_is_blamed_for_a_fetch_that_never_arrives() {
+    let workspace = Workspace::new();
+    workspace.fakes(&[("a", "cut-off")]).suite([fetching("one")]).run("run").exits(1);
+    assert_eq!(workspace.outcomes("a"), ["fail"]);
 }

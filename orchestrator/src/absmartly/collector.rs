@@ -1,7 +1,7 @@
 //! The backend that SDKs fetch from and publish to. Each scenario attempt has a mailbox with its own URL.
 
 use std::collections::HashMap;
-use std::io;
+use std::io::{self, ErrorKind};
 use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -22,6 +22,7 @@ use tokio::sync::{Semaphore, watch};
 use tokio::time::sleep;
 
 use super::wire::{Exchange, Script, ScriptedReply};
+use crate::support::{clock, open_files};
 
 const BODY_LIMIT: usize = 8 << 20;
 /// A runaway timer cannot fill the memory.
@@ -52,6 +53,10 @@ impl Collector {
         Self { host: host.to_owned(), ..self.clone() }
     }
 
+    pub fn address(&self) -> String {
+        format!("http://{}:{}", self.host, self.port)
+    }
+
     pub fn open(&self, payload: &RawValue, script: Script) -> Mailbox {
         let id = format!("{:032x}", rand::random::<u128>());
         let state = Arc::new(State {
@@ -63,7 +68,7 @@ impl Collector {
             closes_connections: AtomicBool::new(false),
         });
         self.mailboxes.lock().expect("holders do not panic").insert(id.clone(), state.clone());
-        let url = format!("http://{}:{}/{id}", self.host, self.port);
+        let url = format!("{}/{id}", self.address());
         Mailbox { url, id, state, mailboxes: self.mailboxes.clone() }
     }
 }
@@ -119,7 +124,7 @@ impl Mailbox {
             let logs = received.by_method.iter().filter(|(name, _)| method.is_none_or(|wanted| wanted == *name));
             logs.map(|(_, log)| log.count - log.taken).sum::<usize>() >= count
         };
-        let _ = tokio::time::timeout(within, self.state.received.subscribe().wait_for(waiting)).await;
+        let _ = clock::timeout(within, self.state.received.subscribe().wait_for(waiting)).await;
     }
 
     /// The requests that no earlier call has returned.
@@ -158,9 +163,15 @@ impl Drop for Mailbox {
 /// Connections are served one level below axum's router, where an error can close them without an answer.
 async fn accept(listener: TcpListener, mailboxes: Mailboxes) {
     loop {
-        let Ok((socket, _)) = listener.accept().await else {
-            sleep(Duration::from_millis(10)).await;
-            continue;
+        let socket = match listener.accept().await {
+            Ok((socket, _)) => socket,
+            // The caller gave up first.
+            Err(error) if matches!(error.kind(), ErrorKind::ConnectionAborted | ErrorKind::ConnectionReset) => continue,
+            Err(error) => {
+                open_files::note_shortage("accept a call to the collector", &error);
+                sleep(Duration::from_millis(10)).await;
+                continue;
+            }
         };
         let _ = socket.set_nodelay(true);
         let mailboxes = mailboxes.clone();

@@ -1,6 +1,7 @@
 //! Everything that is particular to ABsmartly's SDKs.
 
 pub mod actions;
+mod callback;
 pub mod cases;
 pub mod collector;
 pub mod contract;

@@ -17,6 +17,7 @@ use super::protocol::{ARTIFACTS_LIMIT, Job, Processed, TIMED_OUT, status_number}
 use super::settings::{self, AgentSettings};
 use crate::launch::Log;
 use crate::launch::process::Invocation;
+use crate::support::clock;
 use crate::support::inside::{Pattern, crosses_link, relative};
 
 pub enum JobError {
@@ -47,7 +48,7 @@ impl Runner {
         let _borrowed = self.folder.borrow_for_job(&self.artifacts).map_err(JobError::Failed)?;
         self.save(job).map_err(JobError::Refused)?;
         let (stdout, stderr) = (Log::default(), Log::default());
-        let status = tokio::time::timeout(self.timeout, self.command.status(&stdout, &stderr)).await;
+        let status = clock::timeout(self.timeout, self.command.status(&stdout, &stderr)).await;
         let status = status.ok().transpose().map_err(JobError::Failed)?;
         if status.is_none() {
             stderr.line(&format!("conformance agent: stopped after {}", humantime::format_duration(self.timeout)));

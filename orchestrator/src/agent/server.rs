@@ -14,10 +14,10 @@ use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 use tokio::net::TcpListener;
 use tokio::sync::Mutex;
-use tokio::time::timeout;
 
 use super::job::{JobError, Runner};
 use super::protocol::{BODY_LIMIT, Processed, ROUTE};
+use crate::support::clock::timeout;
 use crate::support::interrupt::unless_interrupted;
 
 const UPLOAD_TIME_LIMIT: Duration = Duration::from_secs(300);

@@ -12,8 +12,10 @@ use crate::check::wrapper::{Diagnosis, examine};
 use crate::config::targets::{Choice, Target};
 use crate::execute::{Building, Fleet};
 use crate::report::Problem;
+use crate::support::clock::without_suspension;
 use crate::support::exit::{Ending, Exit};
 use crate::support::interrupt::or_stop;
+use crate::support::open_files;
 use crate::support::secrets::redact;
 use crate::support::text::{counted, printable, printable_lines};
 
@@ -97,7 +99,14 @@ async fn check_wrapper(fleet: &Fleet<'_>, target: &Target) -> (Exit, String) {
     };
     // Some wrappers close connections unannounced, which a run copes with.
     worker.link.client.stop_reusing_connections();
-    match examine(&worker.link).await {
+    if let Err(problem) = worker.ensure_callback().await {
+        return (Exit::Incomplete, format!("it {problem}"));
+    }
+    let diagnosis = without_suspension(async || examine(&worker.link).await).await;
+    if let Some(cause) = open_files::shortage() {
+        return (Exit::Incomplete, cause.to_owned());
+    }
+    match diagnosis {
         Ok(cases) => (Exit::Green, format!("it speaks the protocol, in {}.", counted(cases, "case"))),
         Err(Diagnosis { text, is_silence: true }) => (Exit::Incomplete, text + &fleet.logs[&target.name].tail()),
         Err(Diagnosis { text, .. }) => (Exit::Failed, text),

@@ -22,8 +22,8 @@ use clap::{Parser, Subcommand};
 use console::style;
 
 use crate::support::exit::{Ending, Stop};
-use crate::support::secrets;
 use crate::support::text::printable_lines;
+use crate::support::{open_files, secrets};
 
 /// Checks that ABsmartly's SDKs give every user the same variants and events.
 #[derive(Parser)]
@@ -89,6 +89,7 @@ fn print_error(cause: &anyhow::Error) {
 
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
+    open_files::raise_limit();
     // One thread is enough to keep every wrapper busy, and leaves the other cores to them.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let ending = runtime.map_err(Stop::incomplete).and_then(|runtime| {

@@ -14,7 +14,7 @@ use super::{Fault, reply};
 use crate::compare::Answer;
 use crate::config::urls::is_loopback;
 use crate::support::json::RawMap;
-use crate::support::secrets;
+use crate::support::{clock, open_files, secrets};
 
 const REPLY_LIMIT: usize = 8 << 20;
 
@@ -152,13 +152,15 @@ impl Client {
             let text = String::from_utf8(bytes).map_err(|_| Fault::Protocol("the reply is not UTF-8".to_owned()))?;
             Ok((response.status().as_u16(), secrets::redact_data(text)))
         };
-        tokio::time::timeout(self.timeout + patience, exchange)
-            .await
-            .unwrap_or(Err(Fault::TimedOut(self.timeout.into())))
+        clock::timeout(self.timeout + patience, exchange).await.unwrap_or(Err(Fault::TimedOut(self.timeout.into())))
     }
 }
 
 fn disconnected(error: reqwest::Error) -> Fault {
     let causes = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
+    let mut of_system = causes.clone().filter_map(|cause| cause.downcast_ref::<std::io::Error>());
+    if let Some(error) = of_system.find(|error| open_files::is_exhausted(error)) {
+        open_files::note_shortage("connect to a wrapper", error);
+    }
     Fault::Disconnected(causes.last().map(ToString::to_string).unwrap_or_default())
 }

@@ -1,7 +1,7 @@
 //! Brings each target to the point where it can take scenarios, wherever it runs.
 
 use std::collections::{BTreeMap, HashMap};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use futures::future::try_join_all;
@@ -17,7 +17,8 @@ use crate::config::urls::is_loopback;
 use crate::launch::install::{Installed, Site, install};
 use crate::launch::{Log, compose, identity};
 use crate::report::{Problem, TargetInfo};
-use crate::support::secrets;
+use crate::support::clock::{self, Stopwatch};
+use crate::support::{open_files, secrets};
 
 /// How containers reach their host, given `extra_hosts` in the Compose file.
 const DOCKER_HOST: &str = "host.docker.internal";
@@ -120,6 +121,8 @@ impl<'a> Fleet<'a> {
     pub async fn start_with(&self, target: &Target, env: BTreeMap<String, String>) -> Result<Worker, Problem> {
         let down = |error: anyhow::Error| Problem::Down(secrets::redact(format!("{error:#}")));
         let (log, patience) = (&self.logs[&target.name], self.settings.start_timeout());
+        let most_requests =
+            open_files::requests_for_each(self.targets.len()).map_err(|error| Problem::Host(error.to_string()))?;
         let mut installed = self.build(target).await.map_err(down)?;
         if let Some(installed) = &mut installed {
             installed.start.env.extend(env);
@@ -140,7 +143,8 @@ impl<'a> Fleet<'a> {
         client.alias = matches!(target.origin, Origin::Compose { .. }).then(|| compose::own_url(&url));
         let health = wait_until_healthy(&client, patience).await.map_err(down)?;
         identity::check(target, &health).map_err(down)?;
-        let capabilities = client.get("/capabilities").await.map(Capabilities);
+        let capabilities =
+            clock::without_suspension(async || client.get("/capabilities").await).await.map(Capabilities);
         let capabilities = capabilities.map_err(|fault| Problem::Capabilities(fault.to_string()))?;
         let collector = match capabilities.has("collector") {
             true => self.collector_for(target, &url).await.map_err(down)?,
@@ -157,7 +161,9 @@ impl<'a> Fleet<'a> {
             info.version = Some(version.trim_start_matches('v').chars().take(100).collect());
         }
         let link = Link { client, capabilities, collector };
-        Ok(Worker::new(link, info, start.zip(process), log.clone(), self.settings))
+        let mut worker = Worker::new(link, info, start.zip(process), log.clone(), self.settings);
+        worker.in_flight_limit = worker.in_flight_limit.min(most_requests);
+        Ok(worker)
     }
 
     /// The collector as this target can reach it. It leaves loopback only for a target that needs that.
@@ -178,11 +184,9 @@ impl<'a> Fleet<'a> {
     pub async fn finish(self) -> IndexMap<String, Log> {
         for target in self.targets.iter().filter(|target| matches!(target.origin, Origin::Compose { .. })) {
             if let Some(project) = self.project.as_ref().filter(|_| self.building != Building::Only) {
-                let _ = tokio::time::timeout(
-                    Duration::from_secs(5),
-                    project.save_log(&target.name, &self.logs[&target.name]),
-                )
-                .await;
+                let _ =
+                    clock::timeout(Duration::from_secs(5), project.save_log(&target.name, &self.logs[&target.name]))
+                        .await;
             }
         }
         self.logs
@@ -190,7 +194,7 @@ impl<'a> Fleet<'a> {
 }
 
 async fn wait_until_healthy(client: &Client, patience: Duration) -> Result<Value> {
-    let (started, mut pause) = (Instant::now(), Duration::from_millis(5));
+    let (started, mut pause) = (Stopwatch::start(), Duration::from_millis(5));
     loop {
         let fault = match client.send(Method::GET, "/health", None::<&()>, Duration::ZERO).await {
             Ok((200, body)) => return Ok(serde_json::from_str(&body).unwrap_or_default()),

@@ -1,9 +1,11 @@
 //! Talks to running wrappers. It observes, and leaves all verdicts to later stages.
 
+mod callback;
 mod client;
 mod fleet;
 mod progress;
 pub mod reply;
+mod silence;
 mod suite_run;
 mod worker;
 

@@ -9,6 +9,8 @@ use futures::stream::FuturesUnordered;
 use itertools::Itertools;
 use reqwest::Method;
 
+use super::callback::Callback;
+use super::silence::Silence;
 use super::{Attempt, Fault, Link};
 use crate::absmartly::actions::expected_wait;
 use crate::absmartly::session::{fits_batch, needs_echo, run_batch, run_stepwise};
@@ -17,6 +19,8 @@ use crate::launch::Log;
 use crate::launch::process::{Group, Invocation};
 use crate::report::{Problem, TargetInfo};
 use crate::suite::Scenario;
+use crate::support::clock::{self, MOST_REPEATS, Stopwatch};
+use crate::support::open_files;
 
 const BATCH_SIZE: usize = 32;
 /// More would only queue inside the wrapper, with their time-outs running.
@@ -38,6 +42,7 @@ pub struct Worker {
     /// How many more times the wrapper may go silent before it is given up.
     pub recoveries_left: usize,
     given_up: bool,
+    pub(super) callback: Callback,
     launched: Option<(Invocation, Group)>,
     log: Log,
     pub in_flight_limit: usize,
@@ -58,6 +63,7 @@ impl Worker {
             start_timeout: settings.start_timeout(),
             recoveries_left: RECOVERIES,
             given_up: false,
+            callback: if launched.is_some() { Callback::Works } else { Callback::Untried },
             link,
             info,
             launched,
@@ -69,14 +75,43 @@ impl Worker {
         self.given_up
     }
 
-    /// Calls `finished` once for each scenario that ran. If the wrapper is given up, the rest never do.
+    /// Calls `finished` once for each scenario that ran. If the wrapper is given up, the rest never do, and nor do
+    /// those that need a collector that it cannot reach.
     pub async fn run(&mut self, scenarios: &[&Scenario], mut finished: impl FnMut(usize, Attempt)) {
-        let (mut queue, mut culprit_is_named) = (self.plan(scenarios), false);
+        let (calling_back, mut runnable): (Vec<_>, Vec<_>) =
+            (0..scenarios.len()).partition(|&index| self.link.calls_back_in(scenarios[index]));
+        let obstacle = if calling_back.is_empty() { None } else { self.ensure_callback().await.err() };
+        if obstacle.is_none() {
+            runnable = (0..scenarios.len()).collect();
+        }
+        self.work_through(scenarios, self.plan(scenarios, runnable), &mut finished).await;
+        let shortage = open_files::shortage().map(|cause| Problem::Host(cause.to_owned()));
+        self.given_up |= shortage.is_some();
+        self.info.problem = shortage.or(self.info.problem.take()).or(obstacle);
+    }
+
+    async fn work_through(
+        &mut self,
+        scenarios: &[&Scenario],
+        mut queue: VecDeque<Job>,
+        finished: &mut impl FnMut(usize, Attempt),
+    ) {
+        let (mut culprit_is_named, mut repeats) = (false, 0);
         while !queue.is_empty() && !self.given_up {
-            let silence = self.run_until_silence(scenarios, &mut queue, &mut finished).await;
-            let Some(fault) = silence.fault().cloned() else { continue };
+            let silence = self.run_until_silence(scenarios, &mut queue, repeats < MOST_REPEATS, finished).await;
+            if open_files::shortage().is_some() {
+                return;
+            }
+            repeats += usize::from(silence.suspended);
+            let Some(fault) = silence.fault().cloned() else {
+                // Its SDK may not have survived a collector that stood still.
+                if silence.suspended && self.launched.is_some() && !self.is_healthy().await {
+                    self.restart().await;
+                }
+                continue;
+            };
             let (place, has_one_suspect) = (silence.place(scenarios), silence.sole_suspect().is_some());
-            let Silence { suspects, batches, crowded } = silence;
+            let Silence { suspects, batches, crowded, .. } = silence;
             let healthy = self.is_healthy().await;
             let timed_out = suspects.iter().any(|(_, attempt)| matches!(attempt.fault, Some(Fault::TimedOut(_))));
             // A connection that was closed while idle, or a batch that was too slow, says nothing about a scenario.
@@ -113,9 +148,9 @@ impl Worker {
     }
 
     /// The scenarios that wait longest go first, so that their waits overlap the rest.
-    fn plan(&self, scenarios: &[&Scenario]) -> VecDeque<Job> {
+    fn plan(&self, scenarios: &[&Scenario], indices: Vec<usize>) -> VecDeque<Job> {
         let (batched, stepwise): (Vec<_>, Vec<_>) =
-            (0..scenarios.len()).partition(|&index| self.batching && fits_batch(&self.link, scenarios[index]));
+            indices.into_iter().partition(|&index| self.batching && fits_batch(&self.link, scenarios[index]));
         let (echoing, quiet): (Vec<_>, Vec<_>) = batched.into_iter().partition(|&index| needs_echo(scenarios[index]));
         let batches =
             echoing.chunks(BATCH_SIZE).chain(quiet.chunks(BATCH_SIZE)).map(|indices| Job::Batch(indices.to_vec()));
@@ -127,27 +162,31 @@ impl Worker {
         stepwise.chain(batches).collect()
     }
 
-    /// Runs jobs until none is left or one meets silence, and then lets those in flight end.
+    /// Runs jobs until none is left or one meets silence or a suspension, and then lets those in flight end.
     async fn run_until_silence(
         &self,
         scenarios: &[&Scenario],
         queue: &mut VecDeque<Job>,
+        may_repeat: bool,
         finished: &mut impl FnMut(usize, Attempt),
     ) -> Silence {
         let run = async |job: Job| {
+            let started = Stopwatch::start();
             let attempts = match &job {
                 Job::Batch(indices) => {
                     run_batch(&self.link, &indices.iter().map(|&index| scenarios[index]).collect_vec()).await
                 }
                 Job::Stepwise(index) | Job::Alone(index) => Ok(vec![run_stepwise(&self.link, scenarios[*index]).await]),
             };
-            (job, attempts)
+            (job, attempts, started.was_suspended())
         };
         let (mut in_flight, mut silence) = (FuturesUnordered::new(), Silence::default());
         let (mut batches_in_flight, mut exclusive) = (0, false);
         loop {
             while silence.suspects.is_empty()
                 && silence.batches.is_empty()
+                && !silence.suspended
+                && open_files::shortage().is_none()
                 && !exclusive
                 && in_flight.len() < self.in_flight_limit
             {
@@ -160,9 +199,15 @@ impl Worker {
                 silence.crowded = !in_flight.is_empty() || !exclusive && self.in_flight_limit > 1;
                 in_flight.extend(queue.pop_front().map(&run));
             }
-            let Some((job, attempts)) = in_flight.next().await else { return silence };
+            let Some((job, attempts, was_suspended)) = in_flight.next().await else { return silence };
             exclusive = false;
             match (job, attempts) {
+                _ if open_files::shortage().is_some() => {}
+                // The collector stood still with us, while the clocks of the SDK and its wrapper ran on.
+                (job, _) if was_suspended && may_repeat => {
+                    silence.suspended = true;
+                    queue.push_front(job);
+                }
                 (Job::Batch(indices), attempts) => {
                     batches_in_flight -= 1;
                     match attempts {
@@ -200,52 +245,30 @@ impl Worker {
         let ask =
             async || matches!(client.send(Method::GET, "/health", None::<&()>, Duration::ZERO).await, Ok((200, _)));
         // The first request may take another connection that is already closed.
-        tokio::time::timeout(client.timeout / 2, async { ask().await || ask().await }).await.unwrap_or(false)
+        clock::timeout(client.timeout / 2, async { ask().await || ask().await }).await.unwrap_or(false)
     }
 
     /// Records that the wrapper went silent, and restarts it if it is ours.
     pub async fn recover(&mut self, cause: String, healthy: bool) {
         self.log.line(&format!("-- {cause}"));
         self.info.problem.get_or_insert(Problem::Silent(cause));
-        let launched = self.launched.take();
-        self.given_up = self.recoveries_left == 0 || !healthy && launched.is_none();
+        self.given_up = self.recoveries_left == 0 || !healthy && self.launched.is_none();
         self.recoveries_left = self.recoveries_left.saturating_sub(1);
-        if let (Some((start, process)), false) = (launched, self.given_up) {
-            drop(process);
-            match start.start_server(&self.log, self.start_timeout).await {
-                Ok((process, url)) => {
-                    self.launched = Some((start, process));
-                    self.link.client.move_to(url);
-                }
-                Err(_) => self.given_up = true,
+        if self.given_up { self.launched = None } else { self.restart().await }
+    }
+
+    async fn restart(&mut self) {
+        let Some((start, process)) = self.launched.take() else { return };
+        drop(process);
+        match start.start_server(&self.log, self.start_timeout).await {
+            Ok((process, url)) => {
+                self.launched = Some((start, process));
+                self.link.client.move_to(url);
             }
-        }
-    }
-}
-
-/// The work that was in flight when a wrapper stopped answering.
-#[derive(Default)]
-struct Silence {
-    suspects: Vec<(usize, Attempt)>,
-    batches: Vec<(Vec<usize>, Fault)>,
-    /// Whether other work may have been the cause.
-    crowded: bool,
-}
-
-impl Silence {
-    fn fault(&self) -> Option<&Fault> {
-        let of_suspects = self.suspects.iter().filter_map(|(_, attempt)| attempt.fault.as_ref());
-        of_suspects.chain(self.batches.iter().map(|(_, fault)| fault)).next()
-    }
-
-    fn sole_suspect(&self) -> Option<&(usize, Attempt)> {
-        self.suspects.iter().exactly_one().ok().filter(|_| self.batches.is_empty())
-    }
-
-    fn place(&self, scenarios: &[&Scenario]) -> String {
-        match self.sole_suspect() {
-            Some((index, attempt)) => format!("at step {} of `{}`", attempt.answers.len(), scenarios[*index].name),
-            None => "with several scenarios in flight; --no-batch --jobs 1 shows which one did it".to_owned(),
+            Err(error) => {
+                self.given_up = true;
+                self.info.problem.get_or_insert(Problem::Down(format!("{error:#}")));
+            }
         }
     }
 }

@@ -117,7 +117,7 @@ fn stats(name: &String, report: &Report) -> Stats {
         Some(Problem::Capabilities(error)) => {
             (stats.capabilities_failed, stats.capabilities_error) = (true, Some(error.clone()))
         }
-        Some(Problem::Down(_) | Problem::Silent(_)) => stats.service_failed = true,
+        Some(Problem::Down(_) | Problem::Silent(_) | Problem::Host(_)) => stats.service_failed = true,
         None => {}
     }
     stats

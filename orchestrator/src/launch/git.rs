@@ -11,6 +11,7 @@ use walkdir::WalkDir;
 use super::cache;
 use super::install::Site;
 use super::process::Invocation;
+use crate::support::clock;
 use crate::support::files::{lock, write_json};
 
 const INVENTORY: &str = "inventory.json";
@@ -29,7 +30,7 @@ pub async fn checkout(url: &str, commit: &str, site: &Site<'_>) -> Result<PathBu
             let _ = fs::remove_dir_all(unfinished.path());
         }
         let (attempt, budget) = (tempfile::tempdir_in(&home)?, site.settings.fetch_timeout());
-        let downloaded = tokio::time::timeout(budget, download(url, commit, attempt.path())).await;
+        let downloaded = clock::timeout(budget, download(url, commit, attempt.path())).await;
         downloaded.ok().with_context(|| {
             format!("the download took more than {}; raise `fetch_timeout`", humantime::format_duration(budget))
         })??;

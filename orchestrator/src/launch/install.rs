@@ -14,6 +14,7 @@ use super::wrapper::{Arguments, SourceRules};
 use super::{Log, Wrapper};
 use crate::config::Settings;
 use crate::config::source::Source;
+use crate::support::clock;
 use crate::support::files::lock;
 use crate::support::text::{digest, file_name};
 
@@ -74,7 +75,7 @@ pub async fn install(wrapper: &Wrapper, source: &Source, site: &Site<'_>) -> Res
             Source::Path(_) | Source::Git { .. } => installer.over_source(source).await,
         }
     };
-    tokio::time::timeout(TIME_LIMIT, work).await.context("the install took more than 30 minutes")?
+    clock::timeout(TIME_LIMIT, work).await.context("the install took more than 30 minutes")?
 }
 
 struct Installer<'a> {

@@ -12,10 +12,10 @@ use nix::sys::wait::waitpid;
 use nix::unistd::Pid;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::{Child, Command};
-use tokio::time::timeout;
 
 use super::Log;
 use crate::config::urls::is_loopback;
+use crate::support::clock::timeout;
 use crate::support::secrets;
 use crate::support::text::shell_word;
 

@@ -152,6 +152,9 @@ pub enum Problem {
     Capabilities(String),
     #[error("died or hung: {0}")]
     Silent(String),
+    /// This machine or the network is at fault.
+    #[error("could not be tested in full: {0}")]
+    Host(String),
 }
 
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]

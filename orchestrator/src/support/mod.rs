@@ -17,11 +17,13 @@ macro_rules! note {
 }
 
 pub mod bundled;
+pub mod clock;
 pub mod exit;
 pub mod files;
 pub mod inside;
 pub mod interrupt;
 pub mod json;
+pub mod open_files;
 pub mod secrets;
 pub mod text;
 pub mod text_file;

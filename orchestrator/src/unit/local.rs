@@ -13,6 +13,7 @@ use crate::launch::cache;
 use crate::launch::install::{Site, TIME_LIMIT};
 use crate::launch::process::Invocation;
 use crate::launch::sources::{self, Checkout};
+use crate::support::clock;
 use crate::support::files::remove;
 
 struct Copy(PathBuf);
@@ -24,7 +25,7 @@ impl Drop for Copy {
 }
 
 pub async fn run(subject: &Subject, command: &UserCommand, site: &Site<'_>) -> Result<Ran> {
-    let built = tokio::time::timeout(TIME_LIMIT, sources::built(&subject.sdk, &subject.source, site)).await;
+    let built = clock::timeout(TIME_LIMIT, sources::built(&subject.sdk, &subject.source, site)).await;
     let Checkout { tree, commit } = built.context("the build did not finish in time")??;
     let copy = Copy(cache::root()?.join("unit").join(format!("{:016x}", rand::random::<u64>())));
     // On a thread of its own, so that the clocks and the output of other SDKs' tests do not wait for it.
@@ -38,7 +39,7 @@ pub async fn run(subject: &Subject, command: &UserCommand, site: &Site<'_>) -> R
     (site.announce)("testing");
     site.log.line(&format!("$ {}", invocation.describe()));
     let limit = site.settings.unit_timeout();
-    let status = tokio::time::timeout(limit, invocation.status(site.log, site.log)).await;
+    let status = clock::timeout(limit, invocation.status(site.log, site.log)).await;
     let status = status_number(status.map_err(|_| out_of_time(limit, site.log))??);
     Ok(Ran { status, commit, reports: reports().filter_map(|file| fs::read(file).ok()).collect() })
 }

@@ -17,6 +17,7 @@ use crate::launch::Log;
 use crate::launch::install::Site;
 use crate::launch::sources::{self, Checkout};
 use crate::launch::tree::{DEPENDENCIES, Tree};
+use crate::support::clock;
 use crate::support::inside::relative;
 
 /// Leaves room for base64, and for output in which every byte is escaped.
@@ -29,8 +30,7 @@ pub async fn run(subject: &Subject, url: &str, token: &str, site: &Site<'_>) -> 
     (site.announce)("testing on its agent");
     let limit = site.settings.unit_timeout();
     // Giving up closes the connection, which ends the job.
-    let processed =
-        tokio::time::timeout(limit, post(url, token, job)).await.map_err(|_| out_of_time(limit, site.log))?;
+    let processed = clock::timeout(limit, post(url, token, job)).await.map_err(|_| out_of_time(limit, site.log))?;
     let Processed { status, stdout, stderr, artifacts, timed_out } =
         processed.with_context(|| format!("the agent at {url} did not run the tests"))?;
     site.log.append(stdout.as_bytes());

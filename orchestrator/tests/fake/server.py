@@ -2,16 +2,32 @@
 
 import json
 import os
+import re
+import socket
 import subprocess
 import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from urllib.parse import unquote
 
 import faults
 from routes import route
 from switches import ON, note
+
+HOARD: list[socket.socket] = []
+
+
+def is_late_at_gate(folder: Path) -> bool:
+    """The first request to come waits until the test opens the gate."""
+    try:
+        (folder / "reached").touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    while not (folder / "gate").exists():
+        time.sleep(0.01)
+    return True
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -44,6 +60,15 @@ class Handler(BaseHTTPRequestHandler):
             return 401, {"error": "bad token"}
         if "leak" in ON and self.path.endswith("/peek"):
             return 400, {"error": f"refused {authorization}"}
+        if "gate" in ON and self.path.endswith(ON["gate"]) and is_late_at_gate(Path(ON["gate-folder"])):
+            return 504, {"error": "the call did not finish", "hung": True}
+        if "cut-off" in ON:
+            # Its calls back end at its own door, as they do inside a container.
+            text = re.sub(r'"endpoint":"http://[^/]+(?=/[0-9a-f]{32}")', f'"endpoint":"{self.server.url}/lost', text)
+        if self.path.startswith("/lost/"):
+            raise faults.Drop
+        if "hoards" in ON and (address := re.search(r'"endpoint":"http://([^:]+):(\d+)', text)):
+            HOARD.extend(socket.create_connection(address.groups()) for _ in range(int(ON.pop("hoards"))))
         is_json = text and self.headers["Content-Type"] == "application/json"
         if "wants-json" in ON and self.command == "POST" and not is_json:
             return 415, "send JSON"
@@ -77,8 +102,9 @@ def main():
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         tls.load_cert_chain(ON["tls"])
         server.socket, scheme = tls.wrap_socket(server.socket, server_side=True), "https"
+    server.url = f"{scheme}://127.0.0.1:{server.server_port}"
     if "never-starts" not in ON:
-        print(f"{scheme}://127.0.0.1:{server.server_port}", flush=True)
+        print(server.url, flush=True)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     sys.stdin.read()
     os._exit(0)

@@ -23,6 +23,12 @@ pub fn plain(id: &str) -> Value {
     scenario(id, [peek(json!({"result": 1}))])
 }
 
+/// One in which the SDK's own client calls the collector.
+pub fn fetching(id: &str) -> Value {
+    let seen = step("requests", json!({"count": 1}), json!({"result": [{"path": "/context"}]}));
+    json!({"id": id, "experiments": [{}], "steps": [{"action": "createContext", "params": {"client": {}}}, seen]})
+}
+
 /// One whose second step springs the fake's fault.
 pub fn trap(id: &str, expect: Value) -> Value {
     scenario(id, [step("peek", json!({"experimentName": "trap"}), expect)])

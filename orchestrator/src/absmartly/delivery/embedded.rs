@@ -19,7 +19,9 @@ use crate::absmartly::payload::from_experiments;
 use crate::absmartly::wire::Script;
 use crate::config::targets::{Origin, Target};
 use crate::execute::Worker;
+use crate::support::clock::{self, MOST_REPEATS, Stopwatch};
 use crate::support::json::{Raw, RawMap};
+use crate::support::open_files;
 use crate::support::text::printable;
 
 const API_KEY: &str = "embedded-key";
@@ -56,14 +58,13 @@ async fn aim<'a>(delivery: &Delivery<'_>, target: &'a Target) -> Result<Option<A
     let open = |collector: &Collector| collector.open(&payload, Script::default());
     // A launched wrapper's variables always name this mailbox, whatever the user's own environment holds.
     let own = open(&Collector::start(false).await?);
-    let worker = delivery.fleet.start_with(target, client_of(&own).variables()).await?;
+    let mut worker = delivery.fleet.start_with(target, client_of(&own).variables()).await?;
 
     let (mailbox, route) = if matches!(target.origin, Origin::Launched { .. }) {
         (own, Route::Environment)
     } else if worker.link.capabilities.has(COLLECTOR_CAPABILITY) {
-        let collector = worker.link.collector.as_ref();
-        let mailbox =
-            open(collector.context("it cannot reach the collector; name this machine with --collector-host")?);
+        worker.ensure_callback().await?;
+        let mailbox = open(worker.link.collector.as_ref().context("it has no collector")?);
         // With `client`, each context may have a connection of its own, which some SDKs never close.
         mailbox.close_connections();
         let route = Route::Client(json!(client_of(&mailbox)));
@@ -79,7 +80,9 @@ async fn aim<'a>(delivery: &Delivery<'_>, target: &'a Target) -> Result<Option<A
 /// Time-outs and retries are not the SDK's fault if the collector was held up, so then it sends again, with new ids.
 async fn deliver(delivery: &Delivery<'_>, Aimed { target, mut worker, mailbox, route, experiment }: Aimed<'_>) {
     let client = client_of(&mailbox);
-    for attempt in 1..=TRIES {
+    let mut tries_left = TRIES;
+    for attempt in 1..=MOST_REPEATS {
+        let started = Stopwatch::start();
         let mut plan = delivery.plan(target, experiment.clone());
         plan.id_prefix += &"-again".repeat(attempt - 1);
         let is_local = matches!(target.origin, Origin::Launched { .. });
@@ -88,14 +91,21 @@ async fn deliver(delivery: &Delivery<'_>, Aimed { target, mut worker, mailbox, r
         let sender = Sender { plan: &plan, route: route.clone(), attribute: &attribute, batch_size: BATCH_SIZE };
         let drain = || mailbox.drain().iter().for_each(|request| audit.receive(request));
         let (sent, pause) = with_longest_pause(delivery.send(target, &mut worker, &sender, drain)).await;
-        let Some(sent) = sent else { return };
+        if let Some(cause) = open_files::shortage() {
+            return delivery.board.post_error(&target.name, cause);
+        }
+        let Some(sent) = sent else { if started.was_suspended() { continue } else { return } };
         let counts = settle(&mailbox, &mut audit, sent.units, delivery.fleet.settings.timeout()).await;
         let miscounted = [&counts.exposures, &counts.goals].iter().any(|events| events.lost + events.duplicated > 0);
-        if pause < HELD_UP || sent.failed_units == 0 && !miscounted {
+        if pause < HELD_UP && !started.was_suspended() || sent.failed_units == 0 && !miscounted {
             return delivery.post_counts(target, &sent, &counts);
         }
         let name = printable(&target.name, 200);
         note!("{name}: try {attempt} does not count, as the collector was held up for {:.1} s.", pause.as_secs_f64());
+        tries_left -= usize::from(!started.was_suspended());
+        if tries_left == 0 {
+            break;
+        }
     }
     delivery.board.post_error(&target.name, "this machine is too busy for the collector to answer in time");
 }
@@ -126,7 +136,7 @@ async fn settle(mailbox: &Mailbox, audit: &mut Audit<'_>, units: usize, longest:
             }
         }
     };
-    let _ = tokio::time::timeout(longest, until_quiet).await;
+    let _ = clock::timeout(longest, until_quiet).await;
     audit.counts(units)
 }
 

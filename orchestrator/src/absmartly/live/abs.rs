@@ -8,8 +8,8 @@ use serde::de::DeserializeOwned;
 
 use crate::execute::excerpt;
 use crate::launch::process::Invocation;
-use crate::support::secrets;
 use crate::support::text::printable;
+use crate::support::{clock, secrets};
 
 const PROGRAM: &str = "abs";
 const ENDPOINT_VARIABLE: &str = "ABSMARTLY_API_ENDPOINT";
@@ -77,7 +77,7 @@ impl Abs {
         invocation.env.extend(names.filter(|name| name.starts_with("ABSMARTLY_")).map(|name| (name, String::new())));
         // Ids mean something at one endpoint only, so a profile that is edited meanwhile must not move the run.
         invocation.env.insert(ENDPOINT_VARIABLE.to_owned(), self.endpoint.clone());
-        let output = tokio::time::timeout(TIME_LIMIT, invocation.output()).await;
+        let output = clock::timeout(TIME_LIMIT, invocation.output()).await;
         output.with_context(|| format!("`{}` did not finish in time", invocation.describe()))?
     }
 

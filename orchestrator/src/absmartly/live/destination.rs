@@ -1,6 +1,6 @@
 //! Checks where a wrapper that we did not launch would send, since its own variables decide that.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::json;
 
@@ -8,11 +8,12 @@ use crate::absmartly::delivery::plan::{Plan, UNIT_TYPE};
 use crate::absmartly::session::context_route;
 use crate::compare::Status;
 use crate::execute::{Client, Fault};
+use crate::support::clock::Stopwatch;
 use crate::support::json::{RawMap, raw};
 
 /// Only the right collector and application serve the run's experiment. A cache on the way may hold it back a while.
 pub async fn serves_experiment(client: &Client, plan: &Plan, within: Duration) -> Result<bool, Fault> {
-    let started = Instant::now();
+    let started = Stopwatch::start();
     while !lists_experiment(client, plan).await? {
         if started.elapsed() >= within {
             return Ok(false);

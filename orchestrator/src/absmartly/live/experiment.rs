@@ -1,6 +1,6 @@
 //! The life of a run's experiment: create, start, stop, archive.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
@@ -12,6 +12,7 @@ use super::resources::{NOTE, Resources};
 use crate::absmartly::delivery::ClientSettings;
 use crate::absmartly::delivery::plan::Experiment;
 use crate::execute::http_client_for;
+use crate::support::clock::Stopwatch;
 
 pub const SERVED_WITHIN: Duration = Duration::from_secs(60);
 
@@ -54,7 +55,7 @@ pub async fn start(abs: &Abs, id: u64, name: &str, client: &ClientSettings) -> R
     let query = form_urlencoded::Serializer::new(String::new())
         .extend_pairs([("application", &client.application), ("environment", &client.environment)])
         .finish();
-    let (url, started) = (format!("{}/context?{query}", client.endpoint), Instant::now());
+    let (url, started) = (format!("{}/context?{query}", client.endpoint), Stopwatch::start());
     loop {
         let fetch = async {
             let response = http.get(&url).header("X-API-Key", &client.api_key).send().await?;

@@ -1,6 +1,6 @@
 //! Polls the metrics until they have settled, and gives each SDK its verdict.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use futures::future::{join_all, try_join_all};
@@ -9,6 +9,7 @@ use super::metrics::{Reading, Results};
 use crate::absmartly::delivery::Delivery;
 use crate::absmartly::delivery::send::Sent;
 use crate::config::targets::Target;
+use crate::support::clock::Stopwatch;
 
 const PAUSE: Duration = Duration::from_secs(5);
 /// A name that no target can have.
@@ -23,7 +24,7 @@ pub struct Awaited<'a> {
 pub async fn verify(delivery: &Delivery<'_>, results: &Results<'_>, awaited: &[Awaited<'_>], within: Duration) {
     results.request_update().await;
     awaited.iter().for_each(|sdk| delivery.fleet.progress.status(&sdk.target.name, "waiting for its metrics"));
-    let patience = Patience { until: Instant::now() + within, pause: PAUSE.min(within / 10) };
+    let patience = Patience { started: Stopwatch::start(), within, pause: PAUSE.min(within / 10) };
     let planned = Reading::total(awaited.iter().map(|sdk| &sdk.planned));
     let readings = match poll(results, None, &planned, patience).await {
         Err(error) => return awaited.iter().for_each(|sdk| post(delivery, sdk, Err(format!("{error:#}")))),
@@ -71,7 +72,8 @@ fn post_totals(delivery: &Delivery, awaited: &[Awaited], totals: &Reading, plann
 
 #[derive(Clone, Copy)]
 struct Patience {
-    until: Instant,
+    started: Stopwatch,
+    within: Duration,
     pause: Duration,
 }
 
@@ -82,7 +84,7 @@ async fn poll(results: &Results<'_>, sdk: Option<&str>, planned: &Reading, patie
         let reading = results.read(sdk).await;
         let is_full = reading.as_ref().is_ok_and(|reading| reading.covers(planned));
         let is_steady = reading.as_ref().ok() == previous.as_ref().ok();
-        let was_out_of_time = std::mem::replace(&mut out_of_time, Instant::now() >= patience.until);
+        let was_out_of_time = std::mem::replace(&mut out_of_time, patience.started.elapsed() >= patience.within);
         if is_full && is_steady || out_of_time && (!is_full || was_out_of_time) {
             return reading;
         }
