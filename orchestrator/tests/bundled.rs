@@ -75,11 +75,11 @@ fn the_bundled_wrappers_speak_the_protocol() {
 }
 
 /// Some registry mirrors lack these packages. `GO_SDK_SOURCE` and its like name a build to test instead.
-fn passes_or_cannot_be_installed(sdk: &str) {
+fn passes_unless_its_package_is_lacking(sdk: &str) {
     let variable = format!("{}_SDK_SOURCE", sdk.to_uppercase());
     let target = std::env::var(&variable).map_or_else(|_| sdk.to_owned(), |path| format!("'{sdk}@{path}'"));
     let ran = Workspace::new().run(&format!("run --sdk javascript,{target}"));
-    match ran.stdout.lines().find(|line| line.contains("cannot be installed") || line.contains("is not on PATH")) {
+    match ran.stdout.lines().find(|line| line.contains("the registry lacks it") || line.contains("is not on PATH")) {
         Some(reason) => {
             // Written past the test harness's capture, so that every run shows it.
             let notice = format!("SKIPPED the suite on {sdk} (set {variable} to run it): {reason}\n");
@@ -92,17 +92,17 @@ fn passes_or_cannot_be_installed(sdk: &str) {
 
 #[test]
 fn go_passes_where_it_can_be_installed() {
-    passes_or_cannot_be_installed("go");
+    passes_unless_its_package_is_lacking("go");
 }
 
 #[test]
 fn java_passes_where_it_can_be_installed() {
-    passes_or_cannot_be_installed("java");
+    passes_unless_its_package_is_lacking("java");
 }
 
 #[test]
 fn react_passes_where_it_can_be_installed() {
-    passes_or_cannot_be_installed("react");
+    passes_unless_its_package_is_lacking("react");
 }
 
 #[test]

@@ -89,3 +89,36 @@ fn serve_prints_a_working_url_first_and_stops_on_a_signal() {
     wait_until_gone(&workspace.started("a"));
     workspace.run("serve --sdk b").exits(3).says("the SDK cannot be loaded");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_child_in_a_session_of_its_own_ends_however_the_run_does() {
+    for signal in [Signal::SIGINT, Signal::SIGKILL] {
+        let (workspace, run) = stuck_run("hang,stray");
+        run.signal(signal);
+        assert_eq!(workspace.started("a").len(), 3);
+        wait_until_gone(&workspace.started("a"));
+    }
+    let workspace = Workspace::new();
+    workspace.fakes(&[("a", "stray"), ("b", "stray,die")]);
+    workspace.suite([trap("one", json!({}))]).run("run").exits(3);
+    ["a", "b"].iter().for_each(|name| wait_until_gone(&workspace.started(name)));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_builds_daemon_stays_and_a_tests_stray_does_not() {
+    let workspace = Workspace::new();
+    // Each lives until the workspace is removed.
+    let script = r#"setsid sh -c 'echo $$ > "$AT/$0"; while [ -e "$AT" ]; do sleep 0.1; done' $1 >&- 2>&- &
+        until [ -s "$AT/$1" ]; do sleep 0.01; done"#;
+    let commands = "build = 'sh leave.sh daemon'\nunit = 'sh leave.sh stray; sh leave.sh GradleDaemon'";
+    let config = format!("[sdk.a]\nsource = './sdk'\n{commands}\nenv.AT = {}", json!(workspace.path("")));
+    workspace.write("conformance.toml", config).write("sdk/leave.sh", script);
+    crate::sources::run(&workspace, "unit").exits(0);
+    let is_alive = |name| {
+        let stat = std::fs::read_to_string(format!("/proc/{}/stat", workspace.read(name).trim()));
+        stat.is_ok_and(|stat| !stat.contains(") Z"))
+    };
+    assert_eq!(["daemon", "GradleDaemon", "stray"].map(is_alive), [true, true, false]);
+}

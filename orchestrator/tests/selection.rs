@@ -22,7 +22,18 @@ fn a_filter_takes_a_name_a_topic_a_tag_or_a_glob() {
 
     workspace.run("run --filter slow").exits(0);
     assert_eq!(workspace.scenarios_run(), ["goals/[odd"]);
-    workspace.run("run --filter unit").exits(3).says("no scenario was selected, of the 3");
+}
+
+#[test]
+fn a_mistyped_filter_stops_the_command_before_anything_runs() {
+    let workspace = Workspace::new();
+    workspace.fakes(&[("a", "")]).suite([plain("units/one"), plain("goals/one")]);
+    for command in ["run", "list", "record suite.json --sdk a"] {
+        for filters in ["--filter goals --filter unist", "--filter unist"] {
+            workspace.run(&format!("{command} {filters}")).exits(2).says("did you mean `units`?");
+        }
+    }
+    assert!(workspace.started("a").is_empty());
 }
 
 #[test]

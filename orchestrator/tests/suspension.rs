@@ -40,13 +40,22 @@ fn work_that_overlapped_a_suspension_is_done_again() {
         ("run", "/context"),
         ("check --sdk a", "/context"),
         ("record suite.json --sdk a", "/batch"),
-        ("e2e --sdk a --units 5", "/batch"),
         ("run", "/capabilities"),
     ] {
         let workspace = gated(ending);
         let run = Background::start(&mut workspace.command(&format!("{command} --timeout {TIMEOUT}")));
         assert_eq!(suspend(&workspace, run, Vec::new), Some(0), "{command}");
     }
+}
+
+#[test]
+fn a_delivery_starts_afresh() {
+    let workspace = Workspace::new();
+    let fake = workspace.start_fake("a", &format!("gate=/batch,gate-folder={}", workspace.path("").display()));
+    let run = Background::start(&mut workspace.command(&format!("e2e --url a={} --timeout {TIMEOUT}", fake.url)));
+    // The toy SDK has a hash of its own, so its variants are wrong.
+    assert_eq!(suspend(&workspace, run, Vec::new), Some(1));
+    assert_eq!(workspace.json("test-results/e2e.json")["sdks"]["a"]["details"]["failed_units"], 0);
 }
 
 #[test]

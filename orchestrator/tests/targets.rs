@@ -89,10 +89,34 @@ fn a_bad_setting_is_refused_with_file_line_and_cause() {
 }
 
 #[test]
-fn a_source_under_a_misspelt_name_is_not_passed_over_in_silence() {
+fn a_source_under_a_misspelt_name_is_refused() {
     let workspace = Workspace::new();
-    workspace.write("conformance.toml", "[sdk.pyhton]\nsource = './sdk'");
-    workspace.run("list targets --sdk python").exits(0).says("[sdk.pyhton]").says("did you mean `python`?");
+    let list = |name: &str, more: &str| {
+        workspace.write("conformance.toml", format!("[sdk.{name}]\nsource = './sdk'\n{more}"));
+        workspace.run("list targets --sdk python,rust,vue2")
+    };
+    for more in ["", "unit = 'true'"] {
+        list("pyhton", more).exits(2).says("[sdk.pyhton]").says("did you mean `python`?");
+    }
+    list("js", "").exits(2).says("[sdk.js]");
+    for only_unit_tested in ["ruby", "vue3"] {
+        list(only_unit_tested, "unit = 'true'").exits(0);
+    }
+}
+
+#[test]
+fn list_honours_each_flag_or_refuses_it() {
+    let workspace = Workspace::new();
+    let page = workspace.run("list bugs --sdk python").exits(0).stdout;
+    let rows: Vec<_> = page.lines().filter(|line| line.starts_with("| ") && !line.starts_with("| SDKs")).collect();
+    assert!(!rows.is_empty() && rows.iter().all(|row| row.starts_with("| python |")), "{page}");
+    let json = workspace.run("list bugs --json --sdk python,go --exclude go").exits(0).stdout;
+    assert_eq!(texts(&serde_json::from_str::<Value>(&json).unwrap()["bugs"], "reason").len(), rows.len());
+
+    workspace.run("list bugs --sdk pyhton").exits(2).says("did you mean `python`?");
+    for flags in ["bugs --filter units", "targets --scenarios a.json", "scenarios --sdk go", "bugs --compose a.yml"] {
+        workspace.run(&format!("list {flags}")).exits(2).says("does not apply to `list");
+    }
 }
 
 #[test]

@@ -22,6 +22,7 @@ use tokio::sync::{Semaphore, watch};
 use tokio::time::sleep;
 
 use super::wire::{Exchange, Script, ScriptedReply};
+use crate::support::secrets::{redact, redact_data};
 use crate::support::{clock, open_files};
 
 const BODY_LIMIT: usize = 8 << 20;
@@ -220,6 +221,17 @@ async fn answer(mailboxes: Mailboxes, request: Request<Incoming>) -> io::Result<
         response.headers_mut().insert(header::CONNECTION, header::HeaderValue::from_static("close"));
     }
     Ok(response)
+}
+
+impl Exchange {
+    /// For a request that is about to be reported.
+    pub fn redact(&mut self) {
+        for (name, value) in self.headers.iter_mut().chain(&mut self.query) {
+            let labelled = redact(format!("{name}: {value}"));
+            *value = labelled.split_once(": ").map_or(&*labelled, |(_, value)| value).to_owned();
+        }
+        self.body = redact_data(std::mem::take(&mut self.body));
+    }
 }
 
 impl State {

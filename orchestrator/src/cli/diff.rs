@@ -55,12 +55,12 @@ pub struct Arguments {
 
 pub async fn main(arguments: Arguments) -> Ending {
     let Arguments { seed, cases, units, units_file, units_column, data, shard, .. } = arguments;
-    let (started, run) = (Instant::now(), RunInfo::starting_now(shard));
+    let (started, mut run) = (Instant::now(), RunInfo::starting_now(shard));
     let settings = arguments.settings.settings()?;
     let search = Search { seed, units, cases, shard, units_file, units_column, data };
     let population = search.population()?;
-    let targets = arguments.targets.resolve(&settings).await?;
-    if targets.len() < 2 {
+    let targets = arguments.targets.resolve_for(&mut run, &settings).await?;
+    if targets.len() < 2 && run.left_out.is_empty() {
         return Err(anyhow!(
             "`diff` needs two targets or more, such as --sdk javascript,{}",
             targets[0].sdk.replace("javascript", "javascript@./path")

@@ -80,7 +80,7 @@ pub async fn main(arguments: Arguments) -> Ending {
     if arguments.cleanup {
         return live::clean_up(&arguments.live_settings()?.profile, arguments.dry_run).await;
     }
-    let run = SideRun::starting_now(SideKind::E2e);
+    let mut run = SideRun::starting_now(SideKind::E2e);
     let settings = arguments.settings()?;
     let live = arguments.live.then(|| arguments.live_settings()).transpose()?;
     let units = match &live {
@@ -95,7 +95,8 @@ pub async fn main(arguments: Arguments) -> Ending {
         return Ok(Exit::Green);
     }
     let live = OptionFuture::from(live.map(live::Environment::check)).await.transpose()?;
-    let targets = arguments.targets.resolve(&settings).await?;
+    let choice = Choice { skip_build: arguments.skip_build, ..arguments.targets.clone() };
+    let targets = choice.resolve_for(&mut run.run, &settings).await?;
     let known = targets
         .iter()
         .map(|target| anyhow::Ok((target.sdk.clone(), Layers::read(&target.sdk, settings.known_failures(), true)?)));

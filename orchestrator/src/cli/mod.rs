@@ -88,6 +88,10 @@ fn print_error(cause: &anyhow::Error) {
 }
 
 pub fn main() -> ExitCode {
+    #[cfg(target_os = "linux")]
+    if let Some(status) = crate::launch::keeper::main() {
+        return status;
+    }
     let command = Cli::parse().command;
     open_files::raise_limit();
     // One thread is enough to keep every wrapper busy, and leaves the other cores to them.

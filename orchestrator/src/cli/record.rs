@@ -37,9 +37,9 @@ pub async fn main(mut arguments: Arguments) -> Ending {
         return Err(anyhow!("name the scenario file to record").into());
     }
     let files = suite::read_files(&paths)?;
-    let filter = Filter::new(&arguments.suite.filter)?;
     let scenarios: Vec<Scenario> = files.iter().map(|file| suite::parse(file, true)).flatten_ok().try_collect()?;
     suite::ensure_distinct(&scenarios)?;
+    let filter = Filter::checked(&arguments.suite.filter, &scenarios)?;
     let selected = scenarios.iter().filter(|scenario| filter.matches(&scenario.name, &scenario.tags)).collect_vec();
     if selected.is_empty() {
         return Err(Stop::incomplete(anyhow!("no scenario was selected")));

@@ -22,7 +22,7 @@ use crate::suite::{Scenario, Suite};
 use crate::support::exit::{Ending, Exit, Stop};
 use crate::support::files::ensure_writable;
 use crate::support::interrupt::or_stop;
-use crate::support::text::{printable, suggestion};
+use crate::support::text::printable;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -55,7 +55,7 @@ pub struct Arguments {
 }
 
 pub async fn main(mut arguments: Arguments) -> Ending {
-    let (started, run) = (Instant::now(), RunInfo::starting_now(arguments.shard));
+    let (started, mut run) = (Instant::now(), RunInfo::starting_now(arguments.shard));
     let mut settings = arguments.settings.settings()?;
     if arguments.loose_error_match {
         settings.loose_error_match = Some(true);
@@ -67,26 +67,26 @@ pub async fn main(mut arguments: Arguments) -> Ending {
     arguments.suite.apply(&mut settings);
 
     let suite = Suite::load(settings.scenarios())?;
-    let filter = Filter::new(&arguments.suite.filter)?;
+    let filter = Filter::checked(&arguments.suite.filter, &suite.scenarios)?;
     let (selected, unselected): (Vec<_>, Vec<_>) = suite.scenarios.iter().partition(|scenario| {
         filter.matches(&scenario.name, &scenario.tags)
             && arguments.shard.is_none_or(|shard| shard.holds(&scenario.name))
             && failed.as_ref().is_none_or(|failed| failed.contains(&scenario.name))
     });
-    note_idle_filters(&arguments.suite.filter, &suite)?;
     arguments.targets.skip_build = arguments.build.building() == Building::Never;
-    let targets = arguments.targets.resolve(&settings).await?;
+    let targets = arguments.targets.resolve_for(&mut run, &settings).await?;
     let reference = choose_reference(&arguments.settings, &settings, &targets)?;
     let layers: Vec<_> =
         targets.iter().map(|target| Layers::for_suite(&target.sdk, &suite, &settings)).try_collect()?;
     let mut fleet = Fleet::new(&targets, &settings, arguments.build.building());
     if arguments.build.building() == Building::Only {
-        return build_only(fleet).await;
+        return build_only(fleet, &run).await;
     }
     ensure_writable(settings.out())?;
 
     let mut report =
         Report { run, reference, wanted_reference: settings.reference.clone(), ..plan(&targets, &selected) };
+    report.gaps.extend(report.run.too_few(targets.len()));
     report.note_positions(&suite.scenarios);
     report.suite = SuiteInfo {
         digest: suite.digest.clone(),
@@ -119,20 +119,6 @@ fn plan(targets: &[Target], scenarios: &[&Scenario]) -> Report {
         results: scenarios.iter().map(|scenario| ScenarioResult::planned(scenario, names())).collect(),
         ..Report::default()
     }
-}
-
-fn note_idle_filters(patterns: &[String], suite: &Suite) -> Result<()> {
-    for pattern in patterns {
-        let filter = Filter::new(std::slice::from_ref(pattern))?;
-        if !suite.scenarios.iter().any(|scenario| filter.matches(&scenario.name, &scenario.tags)) {
-            let names = suite.scenarios.iter().flat_map(|scenario| [&scenario.name, &scenario.topic]);
-            note!(
-                "{}",
-                printable(&format!("--filter {pattern} matches no scenario{}", suggestion(pattern, names)), 500)
-            );
-        }
-    }
-    Ok(())
 }
 
 /// A reference from a file or variable may be absent, as it is in a job for one SDK; one from a flag may not.
@@ -171,7 +157,7 @@ fn repeat_last_run(choice: &mut Choice, settings: &mut Settings) -> Result<HashS
     Ok(failed.map(|result| &result.name).chain(diverged).chain(stale).cloned().collect())
 }
 
-async fn build_only(mut fleet: Fleet<'_>) -> Ending {
+async fn build_only(mut fleet: Fleet<'_>, run: &RunInfo) -> Ending {
     let failures = or_stop(async {
         fleet.start_containers().await;
         let builds = fleet.targets.iter().map(async |target| {
@@ -182,6 +168,6 @@ async fn build_only(mut fleet: Fleet<'_>) -> Ending {
     let (failures, count) = (failures.await?, fleet.targets.len());
     drop(fleet);
     terminal::print_incompleteness(&failures);
-    say!("{} of {count} targets are ready.", count - failures.len());
-    Ok(Exit::of(failures.is_empty(), false))
+    say!("{} of {count} targets are ready.{}", count - failures.len(), terminal::left_out(&run.left_out));
+    Ok(Exit::of(failures.is_empty() && count > 0, false))
 }

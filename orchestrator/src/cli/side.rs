@@ -21,7 +21,7 @@ use crate::support::text::{printable, printable_lines};
 pub struct SideRun {
     kind: SideKind,
     started: Instant,
-    run: RunInfo,
+    pub run: RunInfo,
 }
 
 impl SideRun {
@@ -30,7 +30,8 @@ impl SideRun {
     }
 
     pub fn finish(self, board: Board, logs: IndexMap<String, Log>, out: &Path) -> Ending {
-        let (sdks, gaps) = board.into_parts();
+        let (sdks, mut gaps) = board.into_parts();
+        gaps.extend(self.run.too_few(sdks.len()));
         let any = |outcome| sdks.values().any(|result| result.outcome == outcome);
         let complete = gaps.is_empty() && !any(Outcome::Error) && !any(Outcome::NotRun);
         let took = self.started.elapsed();
@@ -46,10 +47,11 @@ impl SideRun {
         print_incompleteness(&gaps);
         let passed = report.sdks.values().filter(|result| result.outcome == Outcome::Pass).count();
         say!(
-            "\n{} {passed} of {} passed in {:.2} s.",
+            "\n{} {passed} of {} passed in {:.2} s.{}",
             crate::render::terminal::label(exit),
             report.sdks.len(),
-            took.as_secs_f64()
+            took.as_secs_f64(),
+            crate::render::terminal::left_out(&report.run.left_out)
         );
         saved.map_err(Stop::incomplete)?;
         say!("Report: {}", printable(&file.display().to_string(), 500));

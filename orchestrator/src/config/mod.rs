@@ -1,5 +1,6 @@
 //! Settings: flags over the environment, over `./conformance.toml`, over the user's config file.
 
+mod misspelt;
 pub mod source;
 pub mod targets;
 pub mod urls;
@@ -16,6 +17,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 
 use crate::support::files::{INPUT_LIMIT, parse_toml, read_text};
+use crate::support::secrets;
 use source::Source;
 
 pub const FILE_NAME: &str = "conformance.toml";
@@ -140,6 +142,7 @@ impl Settings {
     pub fn read(file: &Path) -> Result<Self> {
         let mut settings: Self = parse_toml(&read_text(file, INPUT_LIMIT)?, &file.display().to_string())?;
         settings.sdk = settings.sdk.into_iter().map(|(name, sdk)| (name.to_lowercase(), sdk)).collect();
+        secrets::remember_variables(settings.sdk.values().flat_map(|sdk| &sdk.env));
         let of_sdks = settings.sdk.values_mut().flat_map(|sdk| {
             sdk.wrapper.iter_mut().chain(sdk.source.iter_mut().filter_map(|source| match source {
                 Source::Path(path) => Some(path),

@@ -9,12 +9,14 @@ use itertools::Itertools;
 
 use super::source::Source;
 use super::urls::{checked_url, named_urls};
-use super::{Settings, usual};
+use super::{Settings, misspelt, usual};
 use crate::launch::{Wrapper, compose};
+use crate::report::RunInfo;
 use crate::support::bundled;
-use crate::support::text::{printable, suggestion};
+use crate::support::text::suggestion;
 
 const USUAL_REFERENCE: &str = "javascript";
+const NO_SDK: &str = "there is no SDK to run; name one with --sdk or --url";
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Targets")]
@@ -80,7 +82,15 @@ impl Choice {
             || ["SDK_SERVICES", "SDK_URLS_OVERRIDE"].iter().any(|name| !variable(name).trim().is_empty())
     }
 
+    /// At least one target.
     pub async fn resolve(&self, settings: &Settings) -> Result<Vec<Target>> {
+        let targets = self.resolve_for(&mut RunInfo::default(), settings).await?;
+        ensure!(!targets.is_empty(), NO_SDK);
+        Ok(targets)
+    }
+
+    /// Notes the usual SDKs that are left out, which may be all of them.
+    pub async fn resolve_for(&self, run: &mut RunInfo, settings: &Settings) -> Result<Vec<Target>> {
         let flags = named_urls(self.url.iter().map(String::as_str)).context("bad --url")?;
         let overrides = named_urls(variable("SDK_URLS_OVERRIDE").split(',')).context("bad SDK_URLS_OVERRIDE")?;
         let services = words(variable("SDK_SERVICES").split(','));
@@ -90,12 +100,13 @@ impl Choice {
         };
         let places = Places { flags, overrides, services, composed, settings };
 
+        let excluded = words(&self.exclude).iter().map(|name| places.tidy(name)).collect_vec();
         let mut spellings = words(&self.sdk);
         ensure!(self.sdk.is_empty() || !spellings.is_empty(), "--sdk names no SDK");
         if spellings.is_empty() && (places.flags.is_empty() || places.composed.is_some()) {
             spellings = match places.elsewhere().or_else(|| settings.sdks.as_ref().map(words)) {
                 Some(named) => named,
-                None => usual::sdks(settings, !self.skip_build).await?,
+                None => usual::sdks(settings, &excluded, !self.skip_build, &mut run.left_out).await?,
             };
         }
         let all = places.all();
@@ -105,7 +116,6 @@ impl Choice {
         let spellings =
             spellings.chain(places.flags.keys().cloned()).map(|name| places.tidy(&name)).unique().collect_vec();
 
-        let excluded = words(&self.exclude).iter().map(|name| places.tidy(name)).collect_vec();
         let known = || all.iter().chain(&spellings);
         if let Some(name) = excluded.iter().find(|name| !known().any(|known| known == *name || sdk_of(known) == **name))
         {
@@ -113,20 +123,9 @@ impl Choice {
         }
         let kept = spellings.into_iter().filter(|name| !excluded.contains(name) && !excluded.contains(&sdk_of(name)));
         let targets: Vec<_> = kept.map(|name| places.target(name)).try_collect()?;
-        ensure!(!targets.is_empty(), "there is no SDK to run; name one with --sdk or --url");
-        note_misspelt_sources(&targets, settings);
+        ensure!(!targets.is_empty() || !run.left_out.is_empty(), NO_SDK);
+        misspelt::refuse_unused_sources(&targets, settings)?;
         Ok(targets)
-    }
-}
-
-/// Under a misspelt name a source is ignored, and the release would pass for the user's build.
-fn note_misspelt_sources(targets: &[Target], settings: &Settings) {
-    for (name, _) in settings.sdk.iter().filter(|(_, sdk)| sdk.source.is_some()) {
-        let advice = suggestion(name, targets.iter().map(|target| &target.sdk));
-        if !advice.is_empty() && !available(settings).contains(name) && targets.iter().all(|target| target.sdk != *name)
-        {
-            note!("The source under [sdk.{}] is not used, as that SDK has no wrapper{advice}", printable(name, 100));
-        }
     }
 }
 

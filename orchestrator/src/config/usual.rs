@@ -4,34 +4,58 @@ use anyhow::{Context, Result};
 
 use super::Settings;
 use super::source::Source;
-use crate::launch::install::{ReleaseUnavailable, Site, install};
-use crate::launch::{Log, Wrapper};
+use crate::launch::install::{NotBuilt, ReleaseLacking, Site, install};
+use crate::launch::{Log, Wrapper, cache};
+use crate::report::LeftOut;
+use crate::support::files::write_text;
 use crate::support::interrupt::unless_interrupted;
 
 const USUAL_SDKS: [&str; 5] = ["javascript", "python", "go", "rust", "java"];
 
 /// Nobody asked for these by name, so one that this machine cannot have is left out, and named.
-pub async fn sdks(settings: &Settings, may_build: bool) -> Result<Vec<String>> {
-    let obstacles = USUAL_SDKS.map(async |sdk| {
-        let wrapper = Wrapper::find(sdk, settings)?.context("the wrapper is not bundled")?;
-        if let Some(tool) = wrapper.missing_tool() {
-            return Ok(Some(format!("`{tool}` is not on PATH")));
-        }
-        let configured = settings.of_sdk(sdk);
-        if wrapper.manifest.locked != Some(false) || configured.source.is_some() || configured.url.is_some() {
-            return anyhow::Ok(None);
-        }
-        let site = Site { settings, log: &Log::default(), may_build, announce: &|doing| note!("{sdk}: {doing}") };
-        let failure = unless_interrupted(install(&wrapper, &Source::Pinned, &site)).await.and_then(Result::err);
-        let unavailable = failure.as_ref().and_then(|error| error.downcast_ref::<ReleaseUnavailable>());
-        Ok(unavailable.map(|release| format!("{} cannot be installed here; `--sdk {sdk}` shows why", release.name)))
-    });
+pub async fn sdks(
+    settings: &Settings,
+    excluded: &[String],
+    may_build: bool,
+    left_out: &mut Vec<LeftOut>,
+) -> Result<Vec<String>> {
+    let wanted = || USUAL_SDKS.into_iter().map(str::to_owned).filter(|sdk| !excluded.contains(sdk));
+    let obstacles = wanted().map(async |sdk| obstacle(&sdk, settings, may_build).await);
     let mut present = Vec::new();
-    for (sdk, obstacle) in USUAL_SDKS.into_iter().zip(futures::future::try_join_all(obstacles).await?) {
+    for (sdk, obstacle) in wanted().zip(futures::future::try_join_all(obstacles).await?) {
         match obstacle {
-            Some(obstacle) => note!("Leaving out {sdk}: {obstacle}."),
-            None => present.push(sdk.to_owned()),
+            Some(reason) => {
+                note!("Leaving out {sdk}: {reason}.");
+                left_out.push(LeftOut { sdk, reason });
+            }
+            None => present.push(sdk),
         }
     }
     Ok(present)
+}
+
+/// An SDK whose install fails for any other reason stays in, and makes the run incomplete.
+async fn obstacle(sdk: &str, settings: &Settings, may_build: bool) -> Result<Option<String>> {
+    let configured = settings.of_sdk(sdk);
+    if configured.source.is_some() || configured.url.is_some() {
+        return Ok(None);
+    }
+    let wrapper = Wrapper::find(sdk, settings)?.context("the wrapper is not bundled")?;
+    if let Some(tool) = wrapper.missing_tool() {
+        return Ok(Some(format!("`{tool}` is not on PATH")));
+    }
+    if wrapper.manifest.locked != Some(false) {
+        return Ok(None);
+    }
+    let site = Site { settings, log: &Log::default(), may_build, announce: &|doing| note!("{sdk}: {doing}") };
+    let Some(Err(error)) = unless_interrupted(install(&wrapper, &Source::Pinned, &site)).await else { return Ok(None) };
+    // `--skip-build` asks no registry, and goes by what `--build-only` was told.
+    let last_answer = cache::root()?.join("lacking").join(wrapper.digest(settings)?);
+    if error.is::<NotBuilt>() {
+        return Ok(std::fs::read_to_string(last_answer).ok().filter(|reason| !reason.is_empty()));
+    }
+    let reason = error.downcast_ref::<ReleaseLacking>().map(|release| format!("the registry lacks {}", release.name));
+    // A cache that cannot be written is reported by the install that follows.
+    let _ = write_text(&last_answer, reason.as_deref().unwrap_or(""));
+    Ok(reason)
 }

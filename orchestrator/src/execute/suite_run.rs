@@ -67,7 +67,9 @@ async fn run_target<'a>(
     fleet.progress.begin(&target.name, supported.len());
     let (loose_errors, mut finished) = (fleet.settings.loose_error_match == Some(true), 0);
     let observe = |position: usize, attempt| {
-        send(Event::Observed(indices[position], Observation::of(supported[position], attempt, loose_errors).into()));
+        let mut observation = Observation::of(supported[position], attempt, loose_errors);
+        observation.cell.wire.iter_mut().for_each(|request| request.redact());
+        send(Event::Observed(indices[position], observation.into()));
         fleet.progress.advance(&target.name, 1);
         finished += 1;
     };

@@ -1,4 +1,4 @@
-//! The cache: folders that are made once, and become visible only when they are whole.
+//! The cache: folders that are made once, become visible only when they are whole, and are made again if damaged.
 
 use std::cmp::Reverse;
 use std::fs;
@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use itertools::Itertools;
 
+use super::inventory;
 use crate::support::files::{lock, write_text};
 
 const POINTER: &str = "ready";
@@ -36,18 +37,21 @@ impl Shelf {
     /// Entries are made in place, since installs record their own path, and published by a pointer file.
     pub async fn get_or_make(&self, key: &str, make: impl AsyncFnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
         let pointer = self.folder.join(format!("{key}.{POINTER}"));
-        if let Some(entry) = follow(&pointer) {
+        if let Some(entry) = whole_entry(&pointer).await? {
             return Ok(entry);
         }
         let _lock = lock(&self.folder).await?;
-        if let Some(entry) = follow(&pointer) {
+        if let Some(entry) = whole_entry(&pointer).await? {
             return Ok(entry);
         }
+        // Without its pointer, a damaged entry is swept away.
+        let _ = fs::remove_file(&pointer);
         self.sweep()?;
         // A name of its own keeps the stray installer of a killed run out of this attempt.
         let attempt = tempfile::Builder::new().prefix(&format!("{key}-")).tempdir_in(&self.folder);
         let attempt = attempt.with_context(|| format!("cannot write to {}", self.folder.display()))?;
         make(attempt.path()).await?;
+        inventory::take(attempt.path())?;
         write_text(&pointer, &attempt.path().file_name().unwrap_or_default().to_string_lossy())?;
         Ok(attempt.keep())
     }
@@ -64,6 +68,12 @@ impl Shelf {
         }
         Ok(())
     }
+}
+
+/// On a thread of its own, so that other wrappers start meanwhile.
+async fn whole_entry(pointer: &Path) -> Result<Option<PathBuf>> {
+    let entry = follow(pointer);
+    Ok(tokio::task::spawn_blocking(|| entry.filter(|entry| inventory::is_whole(entry))).await?)
 }
 
 fn follow(pointer: &Path) -> Option<PathBuf> {

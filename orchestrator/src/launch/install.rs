@@ -8,15 +8,16 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
 use super::cache::{self, Shelf};
-use super::process::Invocation;
+use super::diagnosis::{Cause, diagnose};
+use super::process::{Failed, Invocation};
 use super::sources::{self, Checkout};
 use super::wrapper::{Arguments, SourceRules};
-use super::{Log, Wrapper};
+use super::{Log, Wrapper, inventory};
 use crate::config::Settings;
 use crate::config::source::Source;
-use crate::support::clock;
-use crate::support::files::lock;
+use crate::support::files::{lock, remove};
 use crate::support::text::{digest, file_name};
+use crate::support::{clock, secrets};
 
 pub const TIME_LIMIT: Duration = Duration::from_secs(30 * 60);
 
@@ -32,18 +33,22 @@ pub struct Site<'a> {
 
 impl Site<'_> {
     pub(super) fn begin(&self, work: &str) -> Result<()> {
-        ensure!(self.may_build, "it is not built yet, and --skip-build was given; run with --build-only first");
+        ensure!(self.may_build, NotBuilt);
         (self.announce)(work);
         Ok(())
     }
 }
 
 #[derive(Debug, thiserror::Error)]
+#[error("it is not built yet or its cache is damaged, and --skip-build was given; run with --build-only first")]
+pub struct NotBuilt;
+
+#[derive(Debug, thiserror::Error)]
 #[error(
-    "{name} cannot be installed. To test a build that you have, run `--sdk {sdk}@./PATH` \
+    "{name} cannot be installed, as the registry lacks it. To test a build that you have, run `--sdk {sdk}@./PATH` \
      or set `source` under [sdk.{sdk}] in conformance.toml"
 )]
-pub struct ReleaseUnavailable {
+pub struct ReleaseLacking {
     pub name: String,
     sdk: String,
 }
@@ -99,12 +104,7 @@ impl<'a> Installer<'a> {
             );
             let version = self.version.as_deref().unwrap_or("");
             let commands = manifest.install.iter().chain(&manifest.release);
-            self.copy_and_run(Shelf::new("wrappers", &file_name(sdk))?, version, commands).await.with_context(|| {
-                ReleaseUnavailable {
-                    name: format!("{} {version}", manifest.package.as_ref().unwrap_or(sdk)),
-                    sdk: sdk.clone(),
-                }
-            })?
+            self.copy_and_run(Shelf::new("wrappers", &file_name(sdk))?, version, commands).await?
         };
         Ok(Installed { start: self.start(&manifest.start, &folder), version: self.version, commit: None })
     }
@@ -113,19 +113,24 @@ impl<'a> Installer<'a> {
         let (manifest, sdk) = (&self.wrapper.manifest, &self.wrapper.sdk);
         let rules = manifest.source.as_ref().context("its wrapper.toml has no [source], so it cannot load one")?;
         let Checkout { tree, commit } = sources::built(sdk, source, self.site).await?;
+        let not_built = |lack: &str| {
+            format!(
+                "{source} is not built, or is not this SDK: {lack}. Build it first, or set `build` under [sdk.{sdk}] in conformance.toml"
+            )
+        };
+        let found: Vec<_> = rules.built.iter().map(|path| tree.contains(path)).try_collect()?;
         ensure!(
-            rules.built.is_empty()
-                || rules
-                    .built
-                    .iter()
-                    .map(|path| tree.contains(path))
-                    .process_results(|mut found| found.any(|found| found))?,
-            "{source} is not built, or is not this SDK: it has no {}. Build it first, or set `build` under [sdk.{sdk}] in conformance.toml",
-            rules.built.join(" or ")
+            found.is_empty() || found.contains(&true),
+            not_built(&format!("it has no {}", rules.built.join(" or ")))
         );
 
         let mut folder = self.base().await?;
         (self.base, self.source) = (Some(folder.clone()), Some((tree.root.clone(), rules)));
+        if let Some(check) = &rules.check
+            && let Err(error) = self.invocation(check, &folder).run(self.site.log).await
+        {
+            bail!(not_built(error.downcast::<Failed>()?.output.trim()));
+        }
         if !rules.install.is_empty() {
             let shelf = Shelf::new("sources", &sources::shelf_name(sdk, source))?.keeping_latest();
             let key = format!("{folder:?} {:?} {}", tree.root, tree.digest()?);
@@ -164,12 +169,39 @@ impl<'a> Installer<'a> {
             self.site.begin("installing")?;
             let _scratch = lock(&self.scratch).await?;
             let folder = self.wrapper.unpack(root, self.site.settings)?;
-            for command in commands {
-                self.invocation(command, &folder).run(self.site.log).await?;
+            if !inventory::is_whole(&self.scratch) {
+                std::fs::read_dir(&self.scratch)?.try_for_each(|entry| remove(&entry?.path()))?;
             }
-            Ok(())
+            let ending = self.run_all(commands, &folder).await;
+            inventory::take(&self.scratch)?;
+            ending
         };
         Ok(shelf.get_or_make(&key, make).await?.join(&self.wrapper.sdk))
+    }
+
+    async fn run_all(&self, commands: impl Iterator<Item = &Arguments>, folder: &Path) -> Result<()> {
+        for command in commands {
+            self.invocation(command, folder).run(self.site.log).await.map_err(|error| self.explain(error))?;
+        }
+        Ok(())
+    }
+
+    /// Says whose fault a failed command is.
+    fn explain(&self, error: anyhow::Error) -> anyhow::Error {
+        let Some(Failed { output, .. }) = error.downcast_ref() else { return error };
+        let sdk = &self.wrapper.sdk;
+        let (package, version) = (self.wrapper.manifest.package.as_ref().unwrap_or(sdk), self.version.as_deref());
+        let release = version.filter(|_| self.source.is_none()).map(|version| (package.as_str(), version));
+        let name =
+            release.map_or_else(|| "this source".to_owned(), |(package, version)| format!("{package} {version}"));
+        match diagnose(output, release) {
+            Cause::Lacking => error.context(ReleaseLacking { name, sdk: sdk.clone() }),
+            Cause::Unreachable => error.context(
+                "a package registry cannot be reached, or refused the request; check the network, proxy and credentials",
+            ),
+            Cause::DoesNotCompile => error.context(format!("the wrapper does not compile with {name}")),
+            Cause::Unknown => error.context("the install failed"),
+        }
     }
 
     fn start(&self, command: &Arguments, folder: &Path) -> Invocation {
@@ -198,7 +230,9 @@ impl<'a> Installer<'a> {
         let fill =
             |word: &String| placeholders.iter().fold(word.clone(), |word, (name, value)| word.replace(name, value));
         let of_wrapper = self.wrapper.manifest.env.iter().chain(self.source.iter().flat_map(|(_, rules)| &rules.env));
+        secrets::remember_variables(of_wrapper.clone());
         Invocation {
+            unset: self.wrapper.manifest.unset.clone(),
             arguments: command.iter().map(fill).collect(),
             folder: Some(folder.to_owned()),
             env: of_wrapper

@@ -2,9 +2,13 @@
 
 pub mod cache;
 pub mod compose;
+mod diagnosis;
 mod git;
 pub mod identity;
 pub mod install;
+mod inventory;
+#[cfg(target_os = "linux")]
+pub mod keeper;
 mod log;
 pub mod process;
 pub mod sources;

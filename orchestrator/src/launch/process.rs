@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use nix::sys::signal::{Signal, killpg};
+use nix::sys::signal::{Signal, kill, killpg};
 use nix::sys::wait::waitpid;
 use nix::unistd::Pid;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
@@ -21,6 +21,26 @@ use crate::support::text::shell_word;
 
 /// How long output may still arrive after a process has ended.
 const LAST_WORDS: Duration = Duration::from_millis(200);
+/// The name under which this program acts as a `keeper`.
+pub(super) const KEEPER: &str = "conformance-keeper";
+const OWN_PROGRAM: &str = "/proc/self/exe";
+
+/// What becomes of a descendant that has left the process group.
+#[derive(Clone, Copy, PartialEq)]
+enum Strays {
+    /// For an SDK's own code, where the system allows.
+    End,
+    /// For installers and other tools, whose daemons serve later builds too.
+    Stay,
+}
+
+/// A command that ended with a status other than 0.
+#[derive(Debug, thiserror::Error)]
+#[error("{summary}")]
+pub struct Failed {
+    summary: String,
+    pub output: String,
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Invocation {
@@ -28,12 +48,15 @@ pub struct Invocation {
     /// The current folder if `None`.
     pub folder: Option<PathBuf>,
     pub env: BTreeMap<String, String>,
+    /// Not inherited from us.
+    pub unset: Vec<String>,
 }
 
 /// A process group, killed when this is dropped.
 pub struct Group {
     pub child: Child,
     id: Pid,
+    has_keeper: bool,
     guard: Option<std::process::Child>,
 }
 
@@ -45,10 +68,12 @@ impl Group {
 
 impl Drop for Group {
     fn drop(&mut self) {
-        self.kill();
         if self.child.id().is_some() {
-            let _ = waitpid(self.id, None);
+            // A keeper needs to be awake, and a moment, to end the others.
+            let signals: &[_] = if self.has_keeper { &[Signal::SIGTERM, Signal::SIGCONT] } else { &[Signal::SIGKILL] };
+            let _ = signals.iter().try_for_each(|signal| kill(self.id, *signal)).and_then(|()| waitpid(self.id, None));
         }
+        self.kill();
         if let Some(guard) = &mut self.guard {
             let _ = guard.kill().and_then(|()| guard.wait());
         }
@@ -68,14 +93,21 @@ impl Invocation {
     }
 
     pub fn describe(&self) -> String {
-        self.arguments.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ")
+        // Masked before it is quoted, which may change a secret's spelling.
+        self.arguments.iter().map(|word| shell_word(&secrets::redact(word.clone()))).collect::<Vec<_>>().join(" ")
     }
 
     /// Starts it in a group of its own, with piped output.
-    pub fn spawn(&self, stdin: Stdio) -> Result<Group> {
+    fn spawn(&self, stdin: Stdio, strays: Strays) -> Result<Group> {
         let (program, arguments) = self.arguments.split_first().context("a command is empty")?;
-        let mut command = Command::new(program);
-        for name in secrets::token_variables() {
+        secrets::remember_command(&self.arguments);
+        // A program that is missing is started directly, for the error that this gives.
+        let has_keeper = strays == Strays::End && Path::new(OWN_PROGRAM).exists() && self.finds(program);
+        let mut command = Command::new(if has_keeper { OWN_PROGRAM } else { program });
+        if has_keeper {
+            command.arg0(KEEPER).arg(program);
+        }
+        for name in secrets::token_variables().chain(self.unset.clone()) {
             command.env_remove(name);
         }
         command
@@ -91,17 +123,28 @@ impl Invocation {
         // SAFETY: prctl is async-signal-safe, and the closure does not allocate.
         #[cfg(target_os = "linux")]
         unsafe {
-            // Covers the moment before the group has its guard.
-            command.pre_exec(|| Ok(nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?));
+            // Tells a keeper that we are gone, or covers the moment before the group has its guard.
+            let signal = if has_keeper { Signal::SIGTERM } else { Signal::SIGKILL };
+            command.pre_exec(move || Ok(nix::sys::prctl::set_pdeathsig(signal)?));
         }
         let child = command.spawn().with_context(|| format!("cannot run `{program}`"))?;
         let id = Pid::from_raw(child.id().context("the process has no id")? as i32);
-        Ok(Group { child, id, guard: guard(id) })
+        Ok(Group { child, id, has_keeper, guard: if has_keeper { None } else { guard(id) } })
     }
 
-    /// Runs it to its end, with its output going to the given logs.
+    fn finds(&self, program: &str) -> bool {
+        let path = self.env.get("PATH").map(Into::into).or_else(|| std::env::var_os("PATH"));
+        let folder = std::path::absolute(self.folder.as_deref().unwrap_or(Path::new(".")));
+        folder.is_ok_and(|folder| which::which_in(program, path, folder).is_ok())
+    }
+
+    /// Runs an SDK's tests to their end, with their output going to the given logs.
     pub async fn status(&self, stdout: &Log, stderr: &Log) -> Result<ExitStatus> {
-        let mut group = self.spawn(Stdio::null())?;
+        self.run_to_end(stdout, stderr, Strays::End).await
+    }
+
+    async fn run_to_end(&self, stdout: &Log, stderr: &Log, strays: Strays) -> Result<ExitStatus> {
+        let mut group = self.spawn(Stdio::null(), strays)?;
         let stdout = tokio::spawn(stdout.clone().follow(group.child.stdout.take().context("stdout is piped")?));
         let stderr = tokio::spawn(stderr.clone().follow(group.child.stderr.take().context("stderr is piped")?));
         let status = group.child.wait().await?;
@@ -113,15 +156,16 @@ impl Invocation {
     /// Runs it, and fails with the end of its output unless it succeeds.
     pub async fn run(&self, log: &Log) -> Result<()> {
         let output = Log::default();
-        let status = self.status(&output, &output).await?;
+        let status = self.run_to_end(&output, &output, Strays::Stay).await?;
         log.line(&format!("$ {}\n{}", self.describe(), output.text()));
-        ensure!(status.success(), "`{}` failed ({status}){}", self.describe(), output.tail());
+        let summary = || format!("`{}` failed ({status}){}", self.describe(), output.tail());
+        ensure!(status.success(), Failed { summary: summary(), output: output.text() });
         Ok(())
     }
 
     /// Runs a trusted tool for the whole of its stdout.
     pub async fn output(&self) -> Result<String> {
-        let mut group = self.spawn(Stdio::null())?;
+        let mut group = self.spawn(Stdio::null(), Strays::Stay)?;
         let (mut stdout, errors) = (Vec::new(), Log::default());
         let mut pipe = group.child.stdout.take().context("stdout is piped")?;
         let stderr = tokio::spawn(errors.clone().follow(group.child.stderr.take().context("stderr is piped")?));
@@ -135,7 +179,7 @@ impl Invocation {
     /// Starts a server and waits for it to print its URL. Its stdin stays open as long as the group lives.
     pub async fn start_server(&self, log: &Log, patience: Duration) -> Result<(Group, String)> {
         log.line(&format!("$ {}", self.describe()));
-        let mut group = self.spawn(Stdio::piped())?;
+        let mut group = self.spawn(Stdio::piped(), Strays::End)?;
         let stderr = tokio::spawn(log.clone().follow(group.child.stderr.take().context("stderr is piped")?));
         let mut stdout = BufReader::new(group.child.stdout.take().context("stdout is piped")?);
         let announcement = async {

@@ -40,7 +40,12 @@ pub async fn built(sdk: &str, source: &Source, site: &Site<'_>) -> Result<Checko
     let make = async |entry: &Path| {
         site.begin("building")?;
         checkout.tree.copy_to(&entry.join("sdk"))?;
-        let command = Invocation { arguments: build.arguments(), folder: Some(entry.join("sdk")), env: configured.env };
+        let command = Invocation {
+            arguments: build.arguments(),
+            folder: Some(entry.join("sdk")),
+            env: configured.env,
+            unset: Vec::new(),
+        };
         command.run(site.log).await.context("the build failed")
     };
     let entry = Shelf::new("builds", &shelf_name(sdk, source))?.keeping_latest().get_or_make(&key, make).await?;

@@ -40,6 +40,9 @@ pub struct Manifest {
     rename: BTreeMap<String, String>,
     #[serde(default)]
     pub env: BTreeMap<String, String>,
+    /// Variables of the user's that would break the install or the wrapper.
+    #[serde(default)]
+    pub unset: Vec<String>,
     pub source: Option<SourceRules>,
 }
 
@@ -47,6 +50,8 @@ pub struct Manifest {
 #[serde(deny_unknown_fields, default)]
 pub struct SourceRules {
     pub built: Vec<String>,
+    /// Succeeds for a source that is built, where no path can tell.
+    pub check: Option<Arguments>,
     pub install: Vec<Arguments>,
     pub env: BTreeMap<String, String>,
     pub start: Option<Arguments>,

@@ -5,9 +5,9 @@ use std::fmt::Write;
 use anyhow::Result;
 use indexmap::IndexMap;
 use itertools::Itertools;
+use serde_json::{Value, json};
 
 use crate::judge::known::{Entry, Impact, Kind, KnownFile};
-use crate::support::bundled;
 
 const INTRODUCTION: &str = "# SDK bugs found
 
@@ -39,13 +39,38 @@ fn section(entry: &Entry) -> usize {
     }
 }
 
-pub fn page() -> Result<String> {
-    let mut causes: IndexMap<(usize, String), Vec<(String, Entry)>> = IndexMap::new();
-    for sdk in bundled::wrapper_names() {
-        for entry in KnownFile::bundled(&sdk)?.known {
+/// For each section and reason, the SDKs that list it, with their entries.
+type Causes = IndexMap<(usize, String), Vec<(String, Entry)>>;
+
+fn causes(sdks: &[String]) -> Result<Causes> {
+    let mut causes = Causes::new();
+    for sdk in sdks {
+        for entry in KnownFile::bundled(sdk)?.known {
             causes.entry((section(&entry), entry.reason.clone())).or_default().push((sdk.clone(), entry));
         }
     }
+    causes.sort_by_key(|(section, _), _| *section);
+    Ok(causes)
+}
+
+/// One item for each line of the page.
+pub fn json(sdks: &[String]) -> Result<Value> {
+    let bugs = causes(sdks)?.into_iter().map(|((_, reason), listed)| {
+        let entries = || listed.iter().map(|(_, entry)| entry);
+        json!({
+            "sdks": listed.iter().map(|(sdk, _)| sdk).unique().collect_vec(),
+            "kind": listed[0].1.kind,
+            "impact": listed[0].1.impact,
+            "reason": reason,
+            "scenarios": entries().flat_map(|entry| &entry.cases).map(|case| &case.scenario).unique().collect_vec(),
+            "capabilities": entries().flat_map(|entry| &entry.capabilities).unique().collect_vec(),
+        })
+    });
+    Ok(json!({"bugs": bugs.collect_vec()}))
+}
+
+pub fn page(sdks: &[String]) -> Result<String> {
+    let causes = causes(sdks)?;
     let mut page = INTRODUCTION.to_owned();
     for (index, title) in SECTIONS.iter().enumerate() {
         let mut rows = causes.iter().filter(|((section, _), _)| *section == index).peekable();

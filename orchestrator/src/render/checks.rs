@@ -10,7 +10,9 @@ use serde_json::Value;
 use super::issues;
 use super::view::{View, side_result_fails};
 use crate::report::side::SideReport;
-use crate::report::{Divergence, Failure, Outcome, Report, SCHEMA_VERSION, ScenarioResult, UNSUPPORTED_PATH, Verdict};
+use crate::report::{
+    Divergence, Failure, LeftOut, Outcome, Report, SCHEMA_VERSION, ScenarioResult, UNSUPPORTED_PATH, Verdict,
+};
 use crate::support::exit::Exit;
 use crate::support::json::word;
 use crate::support::text::printable;
@@ -73,6 +75,8 @@ pub fn suites(view: View<'_>) -> Vec<Suite<'_>> {
     });
     add("diff", view.diff.map_or(0, |diff| diff.run.duration_ms), findings.collect());
     view.sides.iter().for_each(|side| add(&word(side.kind), side.run.duration_ms, side_checks(side)));
+    let left_out = view.left_out().into_iter().map(|out| Check::new(&out.sdk, State::Excused, out.reason.clone()));
+    add("left-out", 0, left_out.collect());
     let reasons = view.incompleteness().into_iter().zip(1..);
     add(
         "completeness",
@@ -118,6 +122,8 @@ pub fn failed_tests<'a>(view: View, suites: &'a [Suite]) -> impl Serialize + 'a 
         schema_version: u32,
         complete: bool,
         failed: Vec<Failed<'a>>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        left_out: Vec<LeftOut>,
     }
     #[derive(Serialize)]
     struct Failed<'a> {
@@ -127,7 +133,8 @@ pub fn failed_tests<'a>(view: View, suites: &'a [Suite]) -> impl Serialize + 'a 
     }
     let all = suites.iter().flat_map(|suite| suite.checks.iter().map(|check| Failed { suite: &suite.name, check }));
     let failed = all.filter(|failed| matches!(failed.check.state, State::Failure | State::Error)).collect();
-    FailedTests { schema_version: SCHEMA_VERSION, complete: view.exit() != Exit::Incomplete, failed }
+    let left_out = view.left_out().into_iter().cloned().collect();
+    FailedTests { schema_version: SCHEMA_VERSION, complete: view.exit() != Exit::Incomplete, failed, left_out }
 }
 
 /// Says what is wrong with a cell.

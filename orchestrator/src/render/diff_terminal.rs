@@ -47,11 +47,12 @@ pub fn print(report: &DiffReport, out: &Path, verbose: bool) {
     let verdict = super::terminal::label(crate::diff::output::exit(report));
     let (seconds, cases) = (report.run.duration_ms as f64 / 1000.0, counted(report.cases, "case"));
     say!(
-        "\n{} {}, {} known; seed {}, {cases}, {seconds:.1} s.",
+        "\n{} {}, {} known; seed {}, {cases}, {seconds:.1} s.{}",
         verdict,
         counted(new.len(), "new finding"),
         known.len(),
-        report.seed
+        report.seed,
+        super::terminal::left_out(&report.run.left_out)
     );
     if !new.is_empty() {
         say!(

@@ -18,6 +18,7 @@ pub fn summary(view: View) -> String {
     let mut page = format!("## Conformance: {}\n\n{}.\n\n", exit_word(view.exit()), view.extent());
     page += &table(view);
     page += &section("Incomplete", view.incompleteness(), |reason| reason.lines().take(14).map(code).join("<br>"));
+    page += &section("Left out", view.left_out(), |left_out| code(&left_out.to_string()));
     page.extend(view.report.map(run_sections));
     page.extend(view.diff.map(diff_sections));
     step_summary::fitted(&page, step_summary::LIMIT).into_owned()

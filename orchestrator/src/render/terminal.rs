@@ -11,7 +11,7 @@ use super::issues::{self, Folded};
 use super::scores::{self, Standing};
 use super::view::{View, describe_diff, side_exit};
 use crate::compare::divergence::Group;
-use crate::report::{Divergence, Failure, Outcome, Report, UNSUPPORTED_PATH, Verdict};
+use crate::report::{Divergence, Failure, LeftOut, Outcome, Report, UNSUPPORTED_PATH, Verdict};
 use crate::support::exit::Exit;
 use crate::support::json::word;
 use crate::support::text::{counted, printable, printable_lines};
@@ -256,15 +256,21 @@ pub fn label(exit: Exit) -> console::StyledObject<&'static str> {
     }
 }
 
+/// A sentence to end a closing line with, or nothing.
+pub fn left_out<'a>(sdks: impl IntoIterator<Item = &'a LeftOut>) -> String {
+    let names = sdks.into_iter().join(", ");
+    if names.is_empty() { names } else { format!(" Left out: {}.", printable(&names, 1000)) }
+}
+
 fn print_ending(view: View) {
-    let took = view.extent();
+    let (took, left_out) = (view.extent(), left_out(view.left_out()));
     match view.exit() {
-        Exit::Green => say!("\n{} {took}, and nothing new.", label(Exit::Green)),
+        Exit::Green => say!("\n{} {took}, and nothing new.{left_out}", label(Exit::Green)),
         Exit::Failed => {
             let listable = view.sides.iter().all(|side| side_exit(side) == Exit::Green);
             let advice = if listable { " Fix what is new, or list it with `conformance accept`." } else { "" };
-            say!("\n{} after {took}.{advice}", label(Exit::Failed))
+            say!("\n{} after {took}.{left_out}{advice}", label(Exit::Failed))
         }
-        _ => say!("\n{} {took}; not everything ran.", label(Exit::Incomplete)),
+        _ => say!("\n{} {took}; not everything ran.{left_out}", label(Exit::Incomplete)),
     }
 }

@@ -8,7 +8,7 @@ use crate::judge;
 use crate::report::findings::DiffReport;
 use crate::report::history::History;
 use crate::report::side::{SideReport, SideResult};
-use crate::report::{Outcome, Report};
+use crate::report::{LeftOut, Outcome, Report};
 use crate::support::exit::Exit;
 use crate::support::json::word;
 use crate::support::text::counted;
@@ -57,6 +57,17 @@ impl<'a> View<'a> {
         }
         self.sides.iter().for_each(|side| add(&word(side.kind), side_exit(side), Vec::new()));
         reasons
+    }
+
+    /// The usual SDKs that some command left out.
+    pub fn left_out(self) -> Vec<&'a LeftOut> {
+        let report = self.report.map(|report| &report.run.left_out);
+        let sides = self
+            .sides
+            .iter()
+            .flat_map(|side| side.run.left_out.iter().filter(|left_out| !side.sdks.contains_key(&left_out.sdk)));
+        let diff = self.diff.map(|diff| &diff.run.left_out);
+        report.into_iter().chain(diff).flatten().chain(sides).unique().collect()
     }
 
     pub fn target_names(self) -> Vec<&'a str> {

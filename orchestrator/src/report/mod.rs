@@ -7,6 +7,7 @@ pub mod changes;
 pub mod findings;
 pub mod history;
 pub mod inputs;
+mod left_out;
 pub mod merge;
 pub mod side;
 pub mod store;
@@ -31,6 +32,7 @@ use crate::suite::{Level, Scenario, Step};
 use crate::support::json::{Raw, is_default};
 use crate::support::secrets;
 pub use cell::{Cell, Failure, Observation, Outcome, UNSUPPORTED_PATH, Verdict};
+pub use left_out::LeftOut;
 
 pub const SCHEMA_VERSION: u32 = 1;
 
@@ -84,6 +86,9 @@ pub struct RunInfo {
     pub started: String,
     pub duration_ms: u64,
     pub shard: Option<Shard>,
+    /// The usual SDKs that this machine cannot have, in a run that named none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<LeftOut>,
 }
 
 impl RunInfo {
@@ -95,6 +100,7 @@ impl RunInfo {
             started: humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
             duration_ms: 0,
             shard,
+            left_out: Vec::new(),
         }
     }
 }

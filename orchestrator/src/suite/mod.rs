@@ -135,6 +135,7 @@ pub fn ensure_distinct(scenarios: &[Scenario]) -> Result<()> {
 
 /// `unfinished` lets expectations be missing, for `record` to fill in.
 pub fn parse(file: &SourceFile, unfinished: bool) -> Result<Vec<Scenario>> {
+    crate::support::secrets::declare_public(&file.text);
     match file.text.trim_start().chars().next() {
         Some('[') => legacy::parse(file, unfinished),
         Some('{') => native::parse(file, unfinished),

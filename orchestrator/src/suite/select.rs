@@ -3,12 +3,13 @@
 use std::fmt;
 use std::str::FromStr;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use globset::{Glob, GlobSet, GlobSetBuilder};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::support::text::digest;
+use super::Scenario;
+use crate::support::text::{digest, suggestion};
 
 /// Matches a name as a glob or as typed, the id of a table or topic, or a tag. No patterns match everything.
 pub struct Filter {
@@ -28,6 +29,29 @@ impl Filter {
             }
         }
         Ok(Self { patterns: patterns.to_vec(), globs: globs.build()? })
+    }
+
+    /// Refuses a pattern that matches none of the scenarios.
+    pub fn checked(patterns: &[String], scenarios: &[Scenario]) -> Result<Self> {
+        Self::checked_among(patterns, scenarios.iter().map(|scenario| (scenario.name.as_str(), &scenario.tags[..])))
+    }
+
+    /// As `checked`, for the name and the tags of each scenario.
+    pub fn checked_among<'a>(
+        patterns: &[String],
+        scenarios: impl Iterator<Item = (&'a str, &'a [String])> + Clone,
+    ) -> Result<Self> {
+        for pattern in patterns {
+            let alone = Self::new(std::slice::from_ref(pattern))?;
+            if !scenarios.clone().any(|(name, tags)| alone.matches(name, tags)) {
+                let spellings = scenarios.flat_map(|(name, tags)| {
+                    let groups = name.match_indices('/').map(|(end, _)| &name[..end]);
+                    groups.chain([name]).chain(tags.iter().map(String::as_str))
+                });
+                bail!("--filter {pattern} matches no scenario{}", suggestion(pattern, spellings));
+            }
+        }
+        Self::new(patterns)
     }
 
     pub fn matches(&self, name: &str, tags: &[String]) -> bool {

@@ -35,7 +35,8 @@ pub async fn run(subject: &Subject, command: &UserCommand, site: &Site<'_>) -> R
     // A report that came with the source is from another run.
     reports().try_for_each(|stale| remove(&stale))?;
     let env = site.settings.of_sdk(&subject.sdk).env;
-    let invocation = Invocation { arguments: command.arguments(), folder: Some(copy.0.clone()), env };
+    let invocation =
+        Invocation { arguments: command.arguments(), folder: Some(copy.0.clone()), env, unset: Vec::new() };
     (site.announce)("testing");
     site.log.line(&format!("$ {}", invocation.describe()));
     let limit = site.settings.unit_timeout();

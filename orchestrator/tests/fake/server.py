@@ -95,6 +95,12 @@ def main():
         sys.exit("the SDK cannot be loaded")
     if "child" in ON:
         note(started=subprocess.Popen(["sleep", "600"]).pid)
+    if "stray" in ON:
+        # An orphan in a session of its own, and its child.
+        script = "(sleep 600 >&- & echo $!; exec sleep 600 >&-) & echo $!"
+        shell = subprocess.run(["/bin/sh", "-c", script], start_new_session=True, stdout=subprocess.PIPE, env={})
+        for stray in shell.stdout.split():
+            note(started=int(stray))
     server, scheme = Server(("127.0.0.1", int(os.environ.get("PORT") or 0)), Handler), "http"
     if "tls" in ON:
         import ssl

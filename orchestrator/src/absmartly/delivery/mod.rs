@@ -20,6 +20,7 @@ use crate::execute::{Fault, Fleet, Worker};
 use crate::judge::layers::Layers;
 use crate::report::Outcome;
 use crate::report::board::Board;
+use crate::support::secrets;
 use crate::support::text::{counted, file_name};
 use counts::Counts;
 use plan::{Experiment, Plan};
@@ -154,7 +155,7 @@ impl<'a> Delivery<'a> {
         if faults.is_empty() {
             return self.board.post(&target.name, Outcome::Pass, &arrived, details);
         }
-        details["example"] = json!(sent.example.as_ref().or(counts.example.as_ref()));
+        details["example"] = json!(sent.example.clone().or(counts.example.clone()).map(secrets::redact));
         self.board.post(&target.name, Outcome::Fail, &format!("{arrived}: {}", faults.join(", ")), details);
     }
 }

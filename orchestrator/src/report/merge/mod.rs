@@ -97,6 +97,7 @@ fn joint_run(runs: &[&RunInfo]) -> RunInfo {
         _ => RunInfo {
             started: runs.iter().map(|run| &run.started).min().cloned().unwrap_or_default(),
             duration_ms: runs.iter().map(|run| run.duration_ms).max().unwrap_or(0),
+            left_out: runs.iter().flat_map(|run| &run.left_out).unique().cloned().collect(),
             ..RunInfo::starting_now(None)
         },
     }

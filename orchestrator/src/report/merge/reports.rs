@@ -42,6 +42,7 @@ pub fn merge(parts: Vec<Part>, wishes: &Wishes) -> Result<Report> {
     for name in reports().flat_map(|report| report.targets.keys()).unique() {
         add_target(&mut merged, name, &parts)?;
     }
+    merged.take_in_left_out();
     for wanted in &wishes.sdks {
         if !merged.targets.keys().any(|name| is_meant(wanted, name)) {
             merged.targets.insert(wanted.clone(), TargetInfo { sdk: sdk_of(wanted), ..TargetInfo::default() });

@@ -41,6 +41,7 @@ function showProvenance() {
 
 showHeader();
 showAlarm("incomplete", overview.incomplete);
+showAlarm("left-out", overview.left_out);
 showAlarm("stale", matrix.stale);
 showScores();
 if (matrix.sdks.length > 1) showAgreement();

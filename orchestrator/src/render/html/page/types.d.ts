@@ -8,6 +8,7 @@ interface Overview {
   endings: [command: string, ending: string][];
   extent: string;
   incomplete: string[];
+  left_out: string[];
   rows: Row[];
   sides: string[];
   runs: { started: string; version: string; commit: string | null; command: string }[];
