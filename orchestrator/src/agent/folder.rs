@@ -12,7 +12,6 @@ use itertools::Itertools;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use crate::launch::cache;
 use crate::support::files::{ensure_writable, remove, try_lock, write_atomically};
 use crate::support::inside::Pattern;
 use crate::support::text::{digest, printable};
@@ -33,7 +32,7 @@ pub struct Folder {
 impl Folder {
     pub fn claim(chosen: Option<&Path>) -> Result<Self> {
         let (root, states, temporary) = match chosen {
-            Some(root) => (root.to_owned(), cache::root()?.join("agent"), None),
+            Some(root) => (root.to_owned(), state_folder()?, None),
             None => {
                 let folder = tempfile::Builder::new().prefix("conformance-agent-").tempdir()?;
                 (folder.path().join("work"), folder.path().join("state"), Some(folder))
@@ -42,7 +41,12 @@ impl Folder {
         ensure_writable(&root)?;
         ensure_writable(&states)?;
         let (root, states) = (root.canonicalize()?, states.canonicalize()?);
-        ensure!(!states.starts_with(&root), "{} holds the cache; give the agent a folder of its own", root.display());
+        ensure!(
+            !states.starts_with(&root),
+            "{} holds {}; give the agent a folder of its own",
+            root.display(),
+            states.display()
+        );
         let lock = try_lock(&root)?.with_context(|| format!("another agent works in {}", root.display()))?;
         let state = states.join(digest(root.as_os_str().as_bytes()));
         let folder = Self { root, state, _lock: lock, _temporary: temporary };
@@ -115,6 +119,12 @@ impl Drop for Borrowed<'_> {
             note!("The job's files are not all removed yet: {}", printable(&format!("{error:#}"), 500));
         }
     }
+}
+
+/// Not the cache, which may be deleted at any time: this holds the operator's own files.
+fn state_folder() -> Result<PathBuf> {
+    let folder = dirs::state_dir().or_else(dirs::data_local_dir).context("there is no home folder; set HOME")?;
+    Ok(folder.join("conformance/agent"))
 }
 
 fn move_path(from: &Path, to: &Path) -> Result<()> {

@@ -23,7 +23,7 @@ pub struct Agent {
 fn command(workspace: &Workspace, arguments: &str) -> Command {
     let mut command = workspace.command(&format!("agent {arguments}"));
     command.env("CONFORMANCE_AGENT_TOKEN", TOKEN).env("CONFORMANCE_CACHE_DIR", workspace.path("cache"));
-    command.env("TMPDIR", workspace.path(""));
+    command.env("TMPDIR", workspace.path("")).env("HOME", workspace.path("home")).env_remove("XDG_STATE_HOME");
     command
 }
 
@@ -208,6 +208,8 @@ fn the_files_of_a_killed_agents_job_do_not_reach_the_next() {
     let agent = Agent::start(&workspace, arguments);
     let _connection = agent.begin(&job(&[("fatal", "")]));
     assert_eq!(agent.process.wait(), None);
+    // The cache is safe to delete at any time.
+    let _ = std::fs::remove_dir_all(workspace.path("cache"));
 
     assert_eq!(Agent::start(&workspace, arguments).process(&[])["stdout"], "tool\n");
     assert_eq!(workspace.read("work/report"), "the operator's");
