@@ -1,9 +1,12 @@
 //! `conformance record`.
 
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
+
 use serde_json::json;
 
-use crate::support::Workspace;
 use crate::support::scenarios::{array_scenario, peek, scenario, step, suite_text};
+use crate::support::{Ran, Workspace};
 
 fn unfinished(action: &str, experiment: &str) -> serde_json::Value {
     json!({"action": action, "params": {"experimentName": experiment}})
@@ -62,4 +65,59 @@ fn a_case_that_cannot_be_filled_is_an_error() {
     let before = workspace.fakes(&[("a", "")]).suite([table]).read("suite.json");
     workspace.run("record suite.json --sdk a").exits(3).says("`table/open`").says("the reference raised");
     assert_eq!(workspace.read("suite.json"), before);
+}
+
+#[test]
+fn a_file_keeps_its_encoding_line_endings_mode_and_links() {
+    let workspace = Workspace::new();
+    let before = suite_text([scenario("één", [unfinished("treatment", "exp")])]);
+    workspace.fakes(&[("a", "")]).write("suite.json", &before).run("record suite.json --sdk a").exits(0);
+    let after = workspace.read("suite.json");
+    assert!(after.lines().count() > before.lines().count() && after.ends_with('}'));
+
+    let savings: [fn(&str) -> Vec<u8>; 4] = [
+        |text| format!("{text}\n").replace('\n', "\r\n").into(),
+        |text| format!("\u{feff}{text}").into(),
+        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
+    ];
+    let file = workspace.path("suite.json");
+    symlink("suite.json", workspace.path("soft.json")).unwrap();
+    fs::set_permissions(&file, Permissions::from_mode(0o666)).unwrap();
+    for saved in savings {
+        workspace.write("suite.json", saved(&before)).run("record soft.json --sdk a").exits(0);
+        assert_eq!(fs::read(&file).unwrap(), saved(&after));
+        assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o666);
+    }
+    fs::hard_link(&file, workspace.path("hard.json")).unwrap();
+    workspace.write("suite.json", &before).run("record hard.json --sdk a").exits(0);
+    assert_eq!(workspace.read("suite.json"), after);
+}
+
+#[test]
+fn an_edit_that_is_saved_meanwhile_is_kept_and_gets_no_stale_answer() {
+    let workspace = Workspace::new();
+    let peeking = |id, experiment| scenario(id, [unfinished("peek", experiment)]);
+    workspace.fakes(&[("a", "")]).suite([peeking("same", "exp"), peeking("changed", "exp")]);
+    let edited = [peeking("new", "exp"), peeking("same", "exp"), peeking("changed", "other")];
+    let path = workspace.write("edited.json", suite_text(edited.clone())).before_each_fake("cp edited.json suite.json");
+    Ran::of(workspace.command("record suite.json --sdk a").env("PATH", path)).exits(3).says("Left out 1 scenario");
+    let now = &workspace.json("suite.json")["scenarios"];
+    assert_eq!((&now[0], &now[1]["steps"][1]["expect"]["result"], &now[2]), (&edited[0], &json!(1), &edited[2]));
+}
+
+#[test]
+fn entries_without_steps_are_counted_and_left_as_they_are() {
+    let (workspace, note) = (Workspace::new(), json!({"name": "by hand", "category": "c", "notes": [{"text": "t"}]}));
+    let entries =
+        [note.clone(), array_scenario("one", [unfinished("peek", "exp")]), json!({"name": "none", "steps": []})];
+    workspace.fakes(&[("a", "")]).array_suite(entries);
+    for command in ["record suite.json --sdk a", "check suite.json", "run"] {
+        workspace.run(command).exits(0).says("left out 2 of 3 entries");
+    }
+    assert_eq!((&workspace.json("suite.json")[0], workspace.scenarios_run()), (&note, vec!["one".to_owned()]));
+    for misspelt in [json!({"name": "bad", "Step": []}), json!({"name": "bad", "calls": [{"action": "peek"}]})] {
+        workspace.array_suite([array_scenario("one", []), misspelt]).run("run").exits(2).says("missing field `steps`");
+    }
+    workspace.array_suite([note]).run("run").exits(2).says("missing field `steps`");
 }

@@ -1,8 +1,9 @@
 //! `conformance record`: fills in missing expectations from the reference.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Args;
 use itertools::Itertools;
 
@@ -12,11 +13,11 @@ use crate::config::targets::{self, Choice};
 use crate::execute::{Building, Fleet, Worker};
 use crate::suite::record::{Recordings, expectation, fill_in};
 use crate::suite::select::Filter;
-use crate::suite::{self, Scenario};
+use crate::suite::{self, Scenario, SourceFile};
 use crate::support::exit::{Ending, Exit, Stop};
-use crate::support::files::write_text;
 use crate::support::interrupt::or_stop;
 use crate::support::text::{counted, printable};
+use crate::support::text_file::TextFile;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -61,18 +62,43 @@ pub async fn main(mut arguments: Arguments) -> Ending {
         let mut worker = fleet.start(&targets[0]).await.map_err(|problem| anyhow!("{} {problem}", targets[0].name))?;
         record(&mut worker, &selected).await
     });
-    let recordings = recordings.await?;
+    let mut recordings = recordings.await?;
     drop(fleet);
 
-    let texts: Vec<_> = files.iter().map(|file| fill_in(file, &recordings)).try_collect().map_err(Stop::incomplete)?;
-    for (file, (text, filled)) in files.iter().zip(texts) {
+    let saved: Vec<_> = files
+        .iter()
+        .map(|file| as_saved_now(file, &selected, &mut recordings))
+        .try_collect()
+        .map_err(Stop::incomplete)?;
+    let texts: Vec<_> =
+        saved.iter().map(|(_, file)| fill_in(file, &recordings)).try_collect().map_err(Stop::incomplete)?;
+    for ((saved, file), (text, filled)) in saved.iter().zip(texts) {
         if filled > 0 {
-            write_text(file.name.as_ref(), &text).map_err(Stop::incomplete)?;
+            saved.write_back(file.name.as_ref(), &text).map_err(Stop::incomplete)?;
         }
         say!("{}: filled in {}", printable(&file.name, 500), counted(filled, "gap"));
     }
     say!("Read them over: {} can be wrong too.", targets[0].name);
-    Ok(Exit::Green)
+    let changed = selected.len() - recordings.len();
+    if changed > 0 {
+        note!("Left out {} that changed while the reference ran; record again.", counted(changed, "scenario"));
+    }
+    Ok(Exit::of(changed == 0, false))
+}
+
+/// Reads the file again, since the user may have saved it meanwhile, and forgets the answers to what has changed in it.
+fn as_saved_now(file: &SourceFile, asked: &[&Scenario], recordings: &mut Recordings) -> Result<(TextFile, SourceFile)> {
+    let saved = TextFile::read(file.name.as_ref())?;
+    let now = SourceFile::new(file.name.clone(), saved.text.clone());
+    if now.text != file.text {
+        let scenarios =
+            suite::parse(&now, true).context("a file changed while the reference ran, so nothing is recorded")?;
+        let unchanged: HashSet<_> = scenarios.iter().map(Scenario::digest).collect();
+        for changed in asked.iter().filter(|asked| asked.file == file.name && !unchanged.contains(&asked.digest())) {
+            recordings.remove(&changed.name);
+        }
+    }
+    Ok((saved, now))
 }
 
 /// Fails unless the reference answered every step, so that no file is left half recorded.

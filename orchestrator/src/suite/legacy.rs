@@ -1,5 +1,7 @@
 //! The format of absmartly/cross-sdk-tests: a JSON array.
 
+use std::collections::HashMap;
+
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -7,6 +9,7 @@ use serde_json::value::RawValue;
 use super::{Expect, Level, Matching, Scenario, SourceFile, Step, finish_steps};
 use crate::absmartly::actions::{ASYNC_CREATION, Kind, creates_asynchronously};
 use crate::support::json::{RawMap, compact, raw};
+use crate::support::text::printable;
 
 /// In this format every other `createContextWith` goes through the SDK's fetch.
 const PASSES_DATA_IN: &str = "01 - Context Creation - Ready with Data";
@@ -33,8 +36,9 @@ struct WrittenStep {
 }
 
 pub fn parse(file: &SourceFile, unfinished: bool) -> Result<Vec<Scenario>> {
-    let mut scenarios = Vec::new();
-    for (index, text) in file.parse::<Vec<&RawValue>>(&file.text, 1, "")?.into_iter().enumerate() {
+    let (mut scenarios, entries) = (Vec::new(), file.parse::<Vec<&RawValue>>(&file.text, 1, "")?);
+    let has_scenarios = !entries.iter().all(|entry| is_no_scenario(entry));
+    for (index, &text) in entries.iter().enumerate().filter(|(_, entry)| !(has_scenarios && is_no_scenario(entry))) {
         let line = file.line(text.get());
         let written: Written = file.parse(text.get(), line, Subject(index, text))?;
         if !written.steps.is_empty() {
@@ -42,7 +46,22 @@ pub fn parse(file: &SourceFile, unfinished: bool) -> Result<Vec<Scenario>> {
             scenarios.push(scenario.with_context(|| format!("{}:{line}: {}", file.name, Subject(index, text).name()))?);
         }
     }
+    if scenarios.len() < entries.len() {
+        let (name, left_out) = (printable(&file.name, 500), entries.len() - scenarios.len());
+        note!("{name}: left out {left_out} of {} entries for having no steps.", entries.len());
+    }
     Ok(scenarios)
+}
+
+/// Their runner passes over entries without `steps`. One that has its steps under another key is a mistake.
+fn is_no_scenario(entry: &RawValue) -> bool {
+    let is_meant_as_steps = |(key, value): (&String, &&RawValue)| {
+        let items = || serde_json::from_str::<Vec<RawMap>>(value.get()).unwrap_or_default();
+        strsim::damerau_levenshtein(&key.trim().to_lowercase(), "steps") <= 1
+            || items().iter().any(|item| item.contains_key("action"))
+    };
+    let keys = serde_json::from_str::<HashMap<String, &RawValue>>(entry.get());
+    keys.is_ok_and(|keys| !keys.contains_key("steps") && !keys.iter().any(is_meant_as_steps))
 }
 
 fn translate(written: Written, file: &SourceFile, line: usize, unfinished: bool) -> Result<Scenario> {

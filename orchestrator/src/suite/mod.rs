@@ -145,7 +145,7 @@ pub fn parse(file: &SourceFile, unfinished: bool) -> Result<Vec<Scenario>> {
 }
 
 impl Scenario {
-    fn digest(&self) -> String {
+    pub fn digest(&self) -> String {
         let content = (&self.name, self.level, &self.requires, &self.payload, &self.script, &self.steps);
         digest(serde_json::to_vec(&content).expect("all map keys are strings"))
     }

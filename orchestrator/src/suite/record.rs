@@ -1,7 +1,6 @@
 //! Writes the reference's answers into a scenario file, leaving the rest of its text as it is.
 
 use std::collections::HashMap;
-use std::ops::Range;
 
 use anyhow::{Context, Result};
 use indexmap::IndexMap;
@@ -15,6 +14,7 @@ use crate::absmartly::actions::Kind;
 use crate::absmartly::contract;
 use crate::compare::{Answer, Status};
 use crate::support::json::{canonicalize, readable};
+use crate::support::text_file::{Edit, edited};
 
 type Fields<'a> = IndexMap<String, &'a RawValue>;
 
@@ -44,7 +44,7 @@ pub fn fill_in(file: &SourceFile, recordings: &Recordings) -> Result<(String, us
     #[derive(Deserialize)]
     struct Written<'a> {
         name: Option<String>,
-        #[serde(borrow)]
+        #[serde(borrow, default)]
         steps: Vec<&'a RawValue>,
     }
 
@@ -57,6 +57,9 @@ pub fn fill_in(file: &SourceFile, recordings: &Recordings) -> Result<(String, us
     let mut editor = Editor { file, edits: Vec::new() };
     for text in scenarios.into_iter().map(RawValue::get) {
         let Written { name, steps } = serde_json::from_str(text)?;
+        if steps.is_empty() {
+            continue;
+        }
         let Table { id, cases } =
             if is_ours { serde_json::from_str(text)? } else { Table { id: name.unwrap_or_default(), cases: None } };
         match cases {
@@ -70,17 +73,13 @@ pub fn fill_in(file: &SourceFile, recordings: &Recordings) -> Result<(String, us
             }
         }
     }
-    let mut text = file.text.clone();
-    for (span, replacement) in editor.edits.iter().rev() {
-        text.replace_range(span.clone(), replacement);
-    }
-    Ok((text, editor.edits.len()))
+    let filled = editor.edits.len();
+    Ok((edited(&file.text, editor.edits), filled))
 }
 
 struct Editor<'a> {
     file: &'a SourceFile,
-    /// In the order of the file.
-    edits: Vec<(Range<usize>, String)>,
+    edits: Vec<Edit>,
 }
 
 impl Editor<'_> {
@@ -133,7 +132,7 @@ impl Editor<'_> {
     }
 
     fn indent(&self, value: &RawValue) -> usize {
-        let line = self.file.text[..self.file.span(value.get()).start].rsplit('\n').next().unwrap_or("");
+        let line = self.file.text[..self.file.span(value.get()).start].rsplit(['\n', '\r']).next().unwrap_or("");
         line.len() - line.trim_start().len()
     }
 }

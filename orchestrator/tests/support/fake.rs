@@ -27,6 +27,13 @@ impl Workspace {
         self.fakes(&switches.iter().map(|switch| (*switch, *switch)).collect::<Vec<_>>())
     }
 
+    /// A `PATH` on which each fake runs this line in the workspace as it starts.
+    pub fn before_each_fake(&self, line: &str) -> String {
+        let (folder, python) = (self.path(""), which::which("python3").unwrap());
+        let script = format!("case \"$*\" in *server.py) (cd {folder:?} && {line});; esac\nexec {python:?} \"$@\"");
+        self.stand_in("python3", &script)
+    }
+
     pub fn append(&self, name: &str, text: &str) -> &Self {
         self.write(name, self.read(name) + text)
     }
