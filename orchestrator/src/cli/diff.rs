@@ -15,10 +15,9 @@ use crate::execute::{Building, Fleet};
 use crate::judge::layers::{Layers, entries_by_target};
 use crate::render::diff_terminal;
 use crate::report::findings::DiffReport;
-use crate::report::{RunInfo, SCHEMA_VERSION, TargetInfo, store};
+use crate::report::{RunInfo, SCHEMA_VERSION, TargetInfo, search, store};
 use crate::suite::select::Shard;
 use crate::support::exit::{Ending, Stop};
-use crate::support::files::{ensure_writable, lock};
 use crate::support::interrupt::unless_interrupted;
 
 #[derive(Args)]
@@ -69,7 +68,7 @@ pub async fn main(arguments: Arguments) -> Ending {
     }
     let layers: Vec<_> =
         targets.iter().map(|target| Layers::read(&target.sdk, settings.known_failures(), false)).try_collect()?;
-    ensure_writable(settings.out())?;
+    store::claim_for_diff(settings.out(), targets.iter().map(|target| &target.name)).await?;
 
     let mut report = DiffReport {
         schema_version: SCHEMA_VERSION,
@@ -84,6 +83,7 @@ pub async fn main(arguments: Arguments) -> Ending {
     let found = unless_interrupted(search.run(&mut fleet, population, &mut report))
         .await
         .unwrap_or_else(|| Err(anyhow!("the search was interrupted")));
+    let was_cut_short = found.is_err();
     let found = found.inspect_err(|error| report.gaps.push(format!("{error:#}"))).unwrap_or_default();
     if report.gaps.is_empty() && report.cases == 0 && report.assignments.values().all(|count| *count == 0) {
         report.gaps.push("there was no unit and no case to compare".to_owned());
@@ -93,14 +93,8 @@ pub async fn main(arguments: Arguments) -> Ending {
     let known = entries_by_target(&report.targets, &layers);
     let files = output::judge(&mut report, &found, &known);
     report.run.duration_ms = started.elapsed().as_millis() as u64;
-    let saved = async {
-        let _lock = lock(settings.out()).await?;
-        store::save_diff(settings.out(), &report, &files)?;
-        store::save_logs(settings.out(), &logs)?;
-        store::show_findings(settings.out(), &report)
-    };
-    let saved = saved.await;
-    diff_terminal::print(&report, settings.out(), arguments.verbose);
+    let saved = search::save(settings.out(), &mut report, files, &logs, was_cut_short).await;
+    diff_terminal::print(&report, saved.as_deref().unwrap_or(settings.out()), arguments.verbose);
     saved.map_err(Stop::incomplete)?;
     Ok(output::exit(&report))
 }

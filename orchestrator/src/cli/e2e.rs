@@ -17,8 +17,8 @@ use crate::execute::{Building, Fleet};
 use crate::judge::layers::Layers;
 use crate::report::board::Board;
 use crate::report::side::SideKind;
+use crate::report::store;
 use crate::support::exit::{Ending, Exit};
-use crate::support::files::ensure_writable;
 use crate::support::interrupt::unless_interrupted;
 use crate::support::text::printable;
 
@@ -101,7 +101,7 @@ pub async fn main(arguments: Arguments) -> Ending {
         .iter()
         .map(|target| anyhow::Ok((target.sdk.clone(), Layers::read(&target.sdk, settings.known_failures(), true)?)));
     let known = known.try_collect()?;
-    ensure_writable(settings.out())?;
+    store::claim_for_side(settings.out(), SideKind::E2e, targets.iter().map(|target| &target.name)).await?;
     if let (Some(live), Some(_)) = (&live, &arguments.targets.compose) {
         live.export_for_compose();
     }
@@ -120,7 +120,7 @@ pub async fn main(arguments: Arguments) -> Ending {
     if finished.is_none() {
         board.post_gap("the run was interrupted");
     }
-    run.finish(board, fleet.finish().await, settings.out())
+    run.finish(board, fleet.finish().await, settings.out()).await
 }
 
 fn describe(targets: &[Target], Units(units): Units, live: Option<&LiveSettings>) {

@@ -20,7 +20,6 @@ use crate::report::{Report, RunInfo, SCHEMA_VERSION, ScenarioResult, SuiteInfo, 
 use crate::suite::select::{Filter, Shard};
 use crate::suite::{Scenario, Suite};
 use crate::support::exit::{Ending, Exit, Stop};
-use crate::support::files::ensure_writable;
 use crate::support::interrupt::or_stop;
 use crate::support::text::printable;
 
@@ -82,7 +81,7 @@ pub async fn main(mut arguments: Arguments) -> Ending {
     if arguments.build.building() == Building::Only {
         return build_only(fleet, &run).await;
     }
-    ensure_writable(settings.out())?;
+    store::claim_for_run(settings.out(), targets.iter().map(|target| &target.name)).await?;
 
     let mut report =
         Report { run, reference, wanted_reference: settings.reference.clone(), ..plan(&targets, &selected) };

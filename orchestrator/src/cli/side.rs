@@ -11,10 +11,9 @@ use crate::render::terminal::{print_incompleteness, print_table};
 use crate::render::view::side_exit;
 use crate::report::board::Board;
 use crate::report::side::{SideKind, SideReport, SideResult};
-use crate::report::store::save_logs;
+use crate::report::store::{save_side, side_file};
 use crate::report::{Outcome, RunInfo, SCHEMA_VERSION};
 use crate::support::exit::{Ending, Stop};
-use crate::support::files::write_json;
 use crate::support::json::word;
 use crate::support::text::{printable, printable_lines};
 
@@ -29,7 +28,7 @@ impl SideRun {
         Self { kind, started: Instant::now(), run: RunInfo::starting_now(None) }
     }
 
-    pub fn finish(self, board: Board, logs: IndexMap<String, Log>, out: &Path) -> Ending {
+    pub async fn finish(self, board: Board, logs: IndexMap<String, Log>, out: &Path) -> Ending {
         let (sdks, mut gaps) = board.into_parts();
         gaps.extend(self.run.too_few(sdks.len()));
         let any = |outcome| sdks.values().any(|result| result.outcome == outcome);
@@ -37,11 +36,8 @@ impl SideRun {
         let took = self.started.elapsed();
         let run = RunInfo { duration_ms: took.as_millis() as u64, ..self.run };
         let report = SideReport { schema_version: SCHEMA_VERSION, kind: self.kind, complete, run, sdks };
-        let (exit, kind) = (side_exit(&report), word(self.kind));
-        let file = out.join(format!("{kind}.json"));
-        // The prefix keeps the logs of `run` in the same folder.
-        let logs = logs.into_iter().map(|(name, log)| (format!("{kind}-{name}"), log)).collect();
-        let saved = write_json(&file, &report).and_then(|()| save_logs(out, &logs));
+        let (exit, file) = (side_exit(&report), out.join(side_file(self.kind)));
+        let saved = save_side(out, &report, logs).await;
 
         print_results(&report.sdks);
         print_incompleteness(&gaps);

@@ -14,8 +14,8 @@ use crate::launch::Log;
 use crate::launch::install::Site;
 use crate::report::board::Board;
 use crate::report::side::SideKind;
+use crate::report::store;
 use crate::support::exit::Ending;
-use crate::support::files::ensure_writable;
 use crate::support::interrupt::unless_interrupted;
 use crate::unit::{self, choice::UnitChoice};
 
@@ -38,9 +38,9 @@ pub async fn main(arguments: Arguments) -> Ending {
     let mut settings = arguments.folders.settings()?;
     settings.unit_timeout = arguments.timeout.or(settings.unit_timeout);
     let subjects = arguments.choice.resolve(&settings)?;
-    ensure_writable(settings.out())?;
-
     let names = subjects.iter().map(|subject| &subject.name);
+    store::claim_for_side(settings.out(), SideKind::Unit, names.clone()).await?;
+
     let logs: IndexMap<_, _> = names.clone().map(|name| (name.clone(), Log::default())).collect();
     let (board, progress) = (Board::new(names.clone()), Progress::new(names));
     let tests = stream::iter(&subjects).for_each_concurrent(arguments.jobs.map(Into::into), async |subject| {
@@ -52,5 +52,5 @@ pub async fn main(arguments: Arguments) -> Ending {
         board.post_gap("the run was interrupted");
     }
     drop(progress);
-    run.finish(board, logs, settings.out())
+    run.finish(board, logs, settings.out()).await
 }

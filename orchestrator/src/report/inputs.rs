@@ -8,13 +8,12 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use walkdir::{DirEntry, WalkDir};
 
-use super::findings::{DIFF_FILE, DiffReport};
+use super::findings::DiffReport;
 use super::side::SideReport;
-use super::store::{REPORT_FILE, REPORT_LIMIT, parse_report, parse_versioned};
+use super::store::{REPORT_LIMIT, parse_report, parse_versioned};
+use super::written::RESULT_FILES;
 use super::{Report, archive, validate};
 use crate::support::files::read_text;
-
-const FILE_NAMES: [&str; 4] = [REPORT_FILE, DIFF_FILE, "unit.json", "e2e.json"];
 
 pub struct Saved<T> {
     pub path: PathBuf,
@@ -69,17 +68,17 @@ impl Inputs {
 fn results_below(folder: &Path, out: Option<&Path>) -> Result<Vec<PathBuf>> {
     let is_passed_over = |entry: &DirEntry| {
         entry.file_type().is_dir()
-            && (entry.depth() > 1 && entry.path().join(archive::MARKER).exists()
+            && (entry.depth() > 1 && archive::is_kept(entry.path())
                 || entry.depth() > 0 && out.is_some() && entry.path().canonicalize().ok().as_deref() == out)
     };
     let entries = WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(|entry| !is_passed_over(entry));
-    let results = entries.filter_ok(|entry| FILE_NAMES.iter().any(|name| entry.file_name() == *name));
+    let results = entries.filter_ok(|entry| RESULT_FILES.iter().any(|name| entry.file_name() == *name));
     let files: Vec<_> = results.map_ok(DirEntry::into_path).try_collect()?;
     ensure!(
         !files.is_empty(),
         "{} holds none of {}; give the files themselves if they have other names",
         folder.display(),
-        FILE_NAMES.join(", ")
+        RESULT_FILES.join(", ")
     );
     Ok(files)
 }

@@ -5,13 +5,16 @@ pub mod board;
 mod cell;
 pub mod changes;
 pub mod findings;
+mod folder;
 pub mod history;
 pub mod inputs;
 mod left_out;
 pub mod merge;
+pub mod search;
 pub mod side;
 pub mod store;
 mod validate;
+mod written;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -1,26 +1,35 @@
 //! Reads and writes reports in the output folder.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
+use itertools::Itertools;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::findings::{DIFF_FILE, DiffReport, FINDINGS_FOLDER};
+use super::folder::Folder;
 use super::history::{HISTORY_FILE, History};
+use super::merge::Merged;
+use super::search::{Replay, place_replays};
+use super::side::{SideKind, SideReport};
+use super::written::{Author, LIST_FILE, RENDERED_FILES};
 use super::{Report, SCHEMA_VERSION, archive, validate};
 use crate::judge::judge;
 use crate::launch::Log;
 use crate::render::view::View;
 use crate::render::{checks, html, junit, markdown, step_summary};
-use crate::support::files::{lock, read_text, write_atomically, write_json, write_text};
+use crate::support::files::{ensure_writable, print_json, read_text, write_atomically};
 use crate::support::json::word;
 use crate::support::text::{file_name, printable};
 
 pub const REPORT_FILE: &str = "report.json";
 pub const PAGE_FILE: &str = "report.html";
+pub(super) const SUMMARY_FILE: &str = "summary.md";
+pub(super) const JUNIT_FILE: &str = "junit.xml";
+pub(super) const FAILED_TESTS_FILE: &str = "failed-tests.json";
 pub(super) const LOG_FOLDER: &str = "logs";
 pub(super) const REPORT_LIMIT: u64 = 1 << 30;
 
@@ -61,72 +70,121 @@ pub fn read_diff(path: &Path) -> Result<DiffReport> {
     read_versioned(path, "a `diff` result")
 }
 
+/// Fails before any work is done whose results could not be written, or would overwrite a file of the user's.
+async fn claim(out: &Path, names: impl Iterator<Item = String>) -> Result<()> {
+    ensure_writable(out)?;
+    Folder::open(out).await?.ensure_replaceable(&names.collect_vec())
+}
+
+pub async fn claim_for_run(out: &Path, targets: impl Iterator<Item = &String>) -> Result<()> {
+    let names = rendered_files().chain([REPORT_FILE.to_owned()]);
+    claim(out, names.chain(targets.map(|name| log_path(name)))).await
+}
+
+pub async fn claim_for_diff(out: &Path, targets: impl Iterator<Item = &String>) -> Result<()> {
+    let findings = out.join(FINDINGS_FOLDER);
+    ensure!(!findings.is_file(), "{} is not a folder; move it, or choose another --out", findings.display());
+    claim(out, [DIFF_FILE, PAGE_FILE].map(String::from).into_iter().chain(targets.map(|name| log_path(name)))).await
+}
+
+pub async fn claim_for_side(out: &Path, kind: SideKind, targets: impl Iterator<Item = &String>) -> Result<()> {
+    claim(out, targets.map(|name| log_path(&side_log(kind, name))).chain([side_file(kind)])).await
+}
+
+pub async fn claim_for_merge(out: &Path, view: View<'_>) -> Result<()> {
+    let results = view.report.map(|_| REPORT_FILE).into_iter().chain(view.diff.map(|_| DIFF_FILE)).map(String::from);
+    claim(out, results.chain(view.sides.iter().map(|side| side_file(side.kind))).chain(rendered_files())).await
+}
+
+fn rendered_files() -> impl Iterator<Item = String> {
+    RENDERED_FILES.iter().map(|(name, _)| (*name).to_owned())
+}
+
+pub fn side_file(kind: SideKind) -> String {
+    format!("{}.json", word(kind))
+}
+
+/// The prefix keeps the logs of `run` in the same folder.
+fn side_log(kind: SideKind, target: &str) -> String {
+    format!("{}-{target}", word(kind))
+}
+
+pub(super) fn log_path(target: &str) -> String {
+    format!("{LOG_FOLDER}/{}.log", file_name(target))
+}
+
 /// Writes a run's files.
 pub async fn save(out: &Path, report: &Report, logs: &IndexMap<String, Log>) -> Result<()> {
-    save_view(out, View::of(report), logs).await
+    Folder::open(out).await?.update(Author::Run, |folder| {
+        write_view(folder, View::of(report))?;
+        write_logs(folder, logs)?;
+        // An earlier run's logs of other targets would pass for this run's. They stay in that run's folder.
+        folder.remove_outdated(|name, by| Path::new(name).starts_with(LOG_FOLDER) && by == Some(Author::Run))?;
+        keep(folder, archive::RUN)
+    })
 }
 
-/// Writes the results and all that is rendered from them. The lock keeps two runs from leaving a mixture.
-pub async fn save_view(out: &Path, view: View<'_>, logs: &IndexMap<String, Log>) -> Result<()> {
-    let _lock = lock(out).await?;
-    let mut written = Vec::new();
-    let mut place = |name: &str| {
-        written.push(PathBuf::from(name));
-        out.join(name)
-    };
+pub async fn save_merged(
+    out: &Path,
+    merged: &mut Merged,
+    history: Option<&History>,
+    replays: Vec<Replay>,
+) -> Result<()> {
+    Folder::open(out).await?.update(Author::Report, |folder| {
+        merged.diff.as_mut().map(|diff| place_replays(folder, diff, replays)).transpose()?;
+        write_view(folder, View { history, ..merged.view() })?;
+        keep(folder, archive::RUN)
+    })
+}
+
+pub async fn save_side(out: &Path, report: &SideReport, logs: IndexMap<String, Log>) -> Result<()> {
+    Folder::open(out).await?.update(Author::Side, |folder| {
+        folder.write(&side_file(report.kind), |file| print_json(file, report))?;
+        write_logs(folder, &logs.into_iter().map(|(name, log)| (side_log(report.kind, &name), log)).collect())
+    })
+}
+
+/// Overwrites a file that the user named. One of an output folder's own stays the tool's to replace.
+pub async fn save_rendered(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    let (out, name) =
+        (Path::new(".").join(path.with_file_name("")), path.file_name().unwrap_or_default().to_string_lossy());
+    if !out.join(LIST_FILE).is_file() || !rendered_files().contains(&*name) {
+        return write_atomically(path, write);
+    }
+    let folder = Folder::open(&out).await?;
+    folder.update(Author::Report, |folder| write_atomically(path, write).and_then(|()| folder.take_over(&name)))
+}
+
+/// Writes the results and all that is rendered from them.
+fn write_view(folder: &mut Folder, view: View) -> Result<()> {
     if let Some(report) = view.report {
-        write_json(&place(REPORT_FILE), report)?;
+        folder.write(REPORT_FILE, |file| print_json(file, report))?;
     }
     if let Some(diff) = view.diff {
-        write_json(&place(DIFF_FILE), diff)?;
+        folder.write(DIFF_FILE, |file| print_json(file, diff))?;
     }
     for side in view.sides {
-        write_json(&place(&format!("{}.json", word(side.kind))), side)?;
+        folder.write(&side_file(side.kind), |file| print_json(file, side))?;
     }
     let summary = markdown::summary(view);
-    write_text(&place("summary.md"), &summary)?;
+    folder.write_text(SUMMARY_FILE, &summary)?;
     step_summary::append(&summary);
     let suites = checks::suites(view);
-    write_atomically(&place("junit.xml"), |file| junit::write(&suites, file))?;
-    write_json(&place("failed-tests.json"), &checks::failed_tests(view, &suites))?;
+    folder.write(JUNIT_FILE, |file| junit::write(&suites, file))?;
+    folder.write(FAILED_TESTS_FILE, |file| print_json(file, &checks::failed_tests(view, &suites)))?;
     drop(suites);
-    write_atomically(&place(PAGE_FILE), |file| write_page(view, out, file))?;
-    save_logs(out, logs)?;
-    written.extend(logs.keys().map(|name| log_path(name)));
-    archive::keep(out, &written)
+    let out = folder.path.clone();
+    folder.write(PAGE_FILE, |file| write_page(view, &out, file))
 }
 
-/// Replaces the last search's files, and leaves any others in the folder alone.
-pub fn save_diff(out: &Path, report: &DiffReport, files: &[String]) -> Result<()> {
-    let earlier = read_versioned::<DiffReport>(&out.join(DIFF_FILE), "a diff")
-        .map(|earlier| earlier.findings)
-        .unwrap_or_default();
-    for (finding, text) in report.findings.iter().zip(files) {
-        write_text(&out.join(&finding.file), text)?;
-    }
-    write_json(&out.join(DIFF_FILE), report)?;
-    let outdated = earlier.iter().filter(|old| report.findings.iter().all(|new| new.file != old.file));
-    for name in outdated.filter_map(|old| Path::new(&old.file).file_name()) {
-        let _ = std::fs::remove_file(out.join(FINDINGS_FOLDER).join(name));
-    }
-    Ok(())
+pub(super) fn write_logs(folder: &mut Folder, logs: &IndexMap<String, Log>) -> Result<()> {
+    logs.iter().try_for_each(|(name, log)| folder.write_text(&log_path(name), &log.text()))
 }
 
-pub fn save_logs(out: &Path, logs: &IndexMap<String, Log>) -> Result<()> {
-    logs.iter().try_for_each(|(name, log)| write_text(&out.join(log_path(name)), &log.text()))
-}
-
-fn log_path(target: &str) -> PathBuf {
-    Path::new(LOG_FOLDER).join(format!("{}.log", file_name(target)))
-}
-
-/// After `diff`: puts its findings in `report.html`, beside the last run's results if there are any, and in the CI
-/// job's summary. The caller holds the folder's lock.
-pub fn show_findings(out: &Path, diff: &DiffReport) -> Result<()> {
-    let view = View { diff: Some(diff), ..View::default() };
-    step_summary::append(&markdown::summary(view));
-    let report = if_there(&out.join(REPORT_FILE), read);
-    write_atomically(&out.join(PAGE_FILE), |file| write_page(View { report: report.as_ref(), ..view }, out, file))
+/// Keeps a copy of what has been written so far.
+pub(super) fn keep(folder: &Folder, kind: &str) -> Result<()> {
+    let copy = |kept: &Path| folder.fresh.iter().try_for_each(|name| archive::copy(&folder.path, kept, name));
+    archive::keep(&folder.path, kind, copy).map(drop)
 }
 
 /// The page also shows the findings and the history in `folder`, unless the view has its own.
@@ -137,7 +195,7 @@ pub fn write_page(view: View, folder: &Path, file: &mut dyn Write) -> Result<()>
 }
 
 /// A file that nobody asked for must not cost a run its results.
-fn if_there<T>(path: &Path, read: impl FnOnce(&Path) -> Result<T>) -> Option<T> {
+pub(super) fn if_there<T>(path: &Path, read: impl FnOnce(&Path) -> Result<T>) -> Option<T> {
     let read = path.is_file().then(|| read(path))?;
     read.inspect_err(|error| note!("Left out of the page: {}", printable(&format!("{error:#}"), 500))).ok()
 }

@@ -69,10 +69,12 @@ pub fn write_text(path: &Path, text: &str) -> Result<()> {
 }
 
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
-    write_atomically(path, |file| {
-        serde_json::to_writer_pretty(&mut *file, value)?;
-        Ok(file.write_all(b"\n")?)
-    })
+    write_atomically(path, |file| print_json(file, value))
+}
+
+pub fn print_json(file: &mut dyn Write, value: &impl Serialize) -> Result<()> {
+    serde_json::to_writer_pretty(&mut *file, value)?;
+    Ok(file.write_all(b"\n")?)
 }
 
 /// Fails early, before work is done whose results could not be kept.

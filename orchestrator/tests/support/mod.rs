@@ -5,6 +5,7 @@ pub mod planted;
 pub mod processes;
 pub mod scenarios;
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -64,6 +65,13 @@ impl Workspace {
     pub fn run(&self, arguments: &str) -> Ran {
         Ran::of(&mut self.command(arguments))
     }
+}
+
+/// The content of each file, by its path below the folder.
+pub fn files_below(folder: &Path) -> BTreeMap<String, Vec<u8>> {
+    let files = walkdir::WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+    let name = |path: &Path| path.strip_prefix(folder).unwrap().display().to_string();
+    files.map(|file| (name(file.path()), fs::read(file.path()).unwrap())).collect()
 }
 
 pub fn shared_cache() -> PathBuf {

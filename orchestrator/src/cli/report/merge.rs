@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use indexmap::IndexMap;
 
 use crate::config::{Settings, targets};
 use crate::render::terminal;
@@ -12,9 +11,10 @@ use crate::render::view::View;
 use crate::report::history::History;
 use crate::report::inputs::Inputs;
 use crate::report::merge::{self, FindingFile, Wishes};
+use crate::report::search::Replay;
 use crate::report::store::{self, PAGE_FILE};
 use crate::support::exit::{Ending, Stop};
-use crate::support::files::{INPUT_LIMIT, ensure_writable, read_text, write_text};
+use crate::support::files::{INPUT_LIMIT, read_text};
 use crate::support::text::printable;
 
 #[derive(Args)]
@@ -47,20 +47,22 @@ pub async fn main(arguments: Arguments) -> Ending {
         if name.eq_ignore_ascii_case("all") { targets::available(&settings) } else { vec![name.to_owned()] }
     };
     let wishes = Wishes { sdks: named.flat_map(expand).collect(), reference: arguments.reference };
-    let merged = merge::merge(Inputs::read(&arguments.paths, Some(out))?, &wishes)?;
+    let mut merged = merge::merge(Inputs::read(&arguments.paths, Some(out))?, &wishes)?;
     let history = arguments.history.as_deref().map(History::read).transpose()?;
-    ensure_writable(out)?;
+    let replays = read_replays(&merged.finding_files, out)?;
+    store::claim_for_merge(out, merged.view()).await?;
 
+    let saved = store::save_merged(out, &mut merged, history.as_ref(), replays).await;
     let view = View { history: history.as_ref(), ..merged.view() };
-    let saved = store::save_view(out, view, &IndexMap::new()).await;
     terminal::print_view(view, arguments.verbose);
-    saved.and_then(|()| copy_findings(&merged.finding_files, out)).map_err(Stop::incomplete)?;
+    saved.map_err(Stop::incomplete)?;
     say!("Report: {}", printable(&out.join(PAGE_FILE).display().to_string(), 500));
     Ok(view.exit())
 }
 
-/// A `diff.json` may travel without its scenarios.
-fn copy_findings(files: &[FindingFile], out: &Path) -> Result<()> {
-    let mut present = files.iter().filter(|file| file.source.is_file());
-    present.try_for_each(|file| write_text(&out.join(&file.name), &read_text(&file.source, INPUT_LIMIT)?))
+/// A `diff.json` may travel without its scenarios. Those that are in the output folder already are not touched.
+fn read_replays(files: &[FindingFile], out: &Path) -> Result<Vec<Replay>> {
+    let is_in_place = |file: &FindingFile| file.source.canonicalize().ok() == out.join(&file.name).canonicalize().ok();
+    let elsewhere = files.iter().filter(|file| file.source.is_file() && !is_in_place(file));
+    elsewhere.map(|file| Ok(Replay { name: file.name.clone(), text: read_text(&file.source, INPUT_LIMIT)? })).collect()
 }

@@ -29,7 +29,7 @@ pub enum Command {
 pub async fn main(command: Command) -> Ending {
     match command {
         Command::Merge(arguments) => merge::main(arguments).await,
-        Command::Render(arguments) => Ok(render::main(arguments).map(|()| Exit::Green)?),
+        Command::Render(arguments) => Ok(render::main(arguments).await.map(|()| Exit::Green)?),
         Command::Compare(arguments) => compare::main(arguments),
         Command::History(arguments) => history::main(arguments).await,
     }

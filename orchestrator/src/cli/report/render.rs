@@ -13,7 +13,6 @@ use crate::render::{badge, checks, junit, markdown, terminal};
 use crate::report::history::History;
 use crate::report::inputs::Inputs;
 use crate::report::store;
-use crate::support::files::write_atomically;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -52,7 +51,7 @@ enum Format {
     Terminal,
 }
 
-pub fn main(arguments: Arguments) -> Result<()> {
+pub async fn main(arguments: Arguments) -> Result<()> {
     let format = arguments.format.map_or_else(|| format_of(arguments.out.as_deref()), Ok)?;
     ensure!(arguments.sdk.is_none() || format == Format::Badge, "--sdk goes with --format badge");
     let file = report_file(arguments.file.map_or_else(usual_out, Ok)?);
@@ -85,7 +84,7 @@ pub fn main(arguments: Arguments) -> Result<()> {
             let mut sources = [&file].into_iter().chain(&arguments.diff).chain(&arguments.history);
             let is_source = out.exists() && sources.any(|source| source.canonicalize().ok() == out.canonicalize().ok());
             ensure!(!is_source, "--out would overwrite {}, which is an input", out.display());
-            write_atomically(out, write)?;
+            store::save_rendered(out, write).await?;
         }
     }
     Ok(())
