@@ -17,7 +17,10 @@ type Object<'a> = IndexMap<String, &'a RawValue>;
 pub fn is_meant(text: &str, ending: &str) -> Result<bool> {
     static OPENING: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"^\s*(\{\s*["'}]|\[\s*(["'{\[\]]|(null|-?[\d.eE+]+)\s*[,\]]))"#).expect("valid"));
-    if OPENING.is_match(text) {
+    let is_preamble =
+        |line: &&str| line.trim().is_empty() || ["//", "#", "```"].iter().any(|sign| line.starts_with(sign));
+    let preamble: usize = text.split_inclusive('\n').take_while(is_preamble).map(str::len).sum();
+    if OPENING.is_match(&text[preamble..]) {
         return Ok(true);
     }
     let mut filled = text.lines().filter(|line| !line.trim().is_empty());
@@ -38,7 +41,7 @@ pub fn is_meant(text: &str, ending: &str) -> Result<bool> {
 
 pub fn read(text: &str, column: &Column) -> Result<Ids> {
     let values = serde_json::Deserializer::from_str(text).into_iter().try_collect();
-    let mut items: Vec<&RawValue> = values.context("it starts as JSON, but is not valid")?;
+    let mut items: Vec<&RawValue> = values.context("it looks like JSON, but is not valid")?;
     if let [only] = items[..] {
         items = serde_json::from_str(list_in(only, column).get()).unwrap_or(items);
     }

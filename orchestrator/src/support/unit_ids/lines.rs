@@ -59,7 +59,7 @@ pub fn is_name_for_ids(line: &str) -> bool {
     NAME.is_match(line)
 }
 
-fn is_number(line: &str) -> bool {
+pub fn is_number(line: &str) -> bool {
     line.trim().bytes().all(|byte| byte.is_ascii_digit())
 }
 
@@ -74,8 +74,10 @@ fn header(lines: &[Line], column: &Column) -> Result<Option<usize>> {
         )
     };
     if let Some(position) = lines.iter().take(HEADER_LINES).position(|(_, line)| is_named(line)) {
-        let follows_a_title = position > 0 && lines[position].0 > lines[position - 1].0 + 1;
-        ensure!(position == 0 || follows_a_title || column.chosen.is_some(), doubt(lines[position]));
+        let is_title =
+            |(_, line): &Line| line.trim().contains(' ') || line.starts_with('#') || line.starts_with("sep=");
+        let follows_a_title = lines[..position].iter().all(is_title) || lines[position].0 > lines[position - 1].0 + 1;
+        ensure!(follows_a_title || column.chosen.is_some(), doubt(lines[position]));
         return Ok(Some(position));
     }
     ensure!(column.chosen.is_none(), column.missing_from(&[first]));

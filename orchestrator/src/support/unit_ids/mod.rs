@@ -19,6 +19,8 @@ use super::text::{counted, printable};
 /// A header is looked for in so many lines, since exports may start with a title.
 const HEADER_LINES: usize = 10;
 
+const AS_TEXT: &str = "export the ids as text. If it is the real id, give it as a string in a JSON array";
+
 /// How to tell which column holds the ids.
 pub struct Column<'a> {
     /// The name that the user gave.
@@ -50,7 +52,26 @@ fn parse(text: &str, ending: &str, column: &Column) -> Result<Ids> {
     if json::is_meant(text, ending)? {
         return json::read(text, column);
     }
-    table::read(text, column)?.map_or_else(|| lines::read(text, column), Ok)
+    let ids = table::read(text, column)?.map_or_else(|| lines::read(text, column), Ok)?;
+    if ids.column.is_some() {
+        ensure_only_ids(&ids.values)?;
+    }
+    Ok(ids)
+}
+
+/// A spreadsheet adds totals to a column, and writes whole numbers as amounts.
+fn ensure_only_ids(column: &[String]) -> Result<()> {
+    static AMOUNT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^(\d+\.0+|\d{1,3}(,\d{3})+)$").expect("valid"));
+    let mut filled = column.iter().map(|id| id.trim()).filter(|id| !id.is_empty());
+    if let Some(last) = filled.clone().next_back() {
+        let is_total = ["total", "totals", "grand total", "sum"].contains(&last.to_lowercase().trim_end_matches(':'));
+        ensure!(!is_total, "its last row, `{last}`, is a total and not an id; remove it");
+    }
+    let are_numbers = filled.clone().all(|id| AMOUNT.is_match(id) || lines::is_number(id));
+    match filled.find(|id| are_numbers && AMOUNT.is_match(id)) {
+        Some(amount) => bail!("`{amount}` is written as an amount; {AS_TEXT}"),
+        None => Ok(()),
+    }
 }
 
 impl Column<'_> {
@@ -101,11 +122,7 @@ fn choice_among(names: &[impl AsRef<str>]) -> String {
 /// Sweeping what a spreadsheet made of an id would say nothing about the real one.
 fn ensure_intact(id: &str) -> Result<()> {
     static ROUNDED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^\s*-?\d([.,]\d+)?[eE]\+\d+\s*$").expect("valid"));
-    ensure!(
-        !ROUNDED.is_match(id),
-        "`{id}` is a long number that a spreadsheet has rounded; export the ids as text. \
-         If it is the real id, give it as a string in a JSON array"
-    );
+    ensure!(!ROUNDED.is_match(id), "`{id}` is a long number that a spreadsheet has rounded; {AS_TEXT}");
     ensure!(!id.starts_with("=\""), "`{}` is a spreadsheet formula; export the values", printable(id, 60));
     Ok(())
 }
