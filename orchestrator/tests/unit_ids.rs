@@ -18,3 +18,15 @@ fn the_column_is_the_payloads_unit_type_or_the_one_that_is_named() {
     workspace.run("diff --units-file ids.csv --data context.json --units-column device").exits(0);
     assert!(was_sent("d-1"));
 }
+
+#[test]
+fn a_payload_that_no_sdk_could_draw_from_is_refused() {
+    let workspace = Workspace::new();
+    for (experiment, cause) in [
+        (json!({"name": "a", "split": [0, 1]}), "experiments[0]: it has no `unitType`"),
+        (json!({"name": "a", "unitType": "visitor", "split": ["0", "1"]}), "`split` holds text"),
+    ] {
+        workspace.write("context.json", json!({"experiments": [experiment]}).to_string());
+        workspace.run("diff --data context.json").exits(2).says(cause);
+    }
+}

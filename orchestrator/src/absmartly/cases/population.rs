@@ -113,8 +113,9 @@ fn read_payload(file: &Path) -> Result<(Raw, Vec<Value>)> {
     let parse = || {
         let mut experiments = items(&serde_json::from_str::<Value>(&text)?["experiments"]).to_vec();
         ensure!(!experiments.is_empty(), "it has no `experiments`; save the answer of the collector's GET /context");
-        let nameless = experiments.iter().position(|experiment| !experiment["name"].is_string());
-        ensure!(nameless.is_none(), "experiments[{}] has no `name`", nameless.unwrap_or(0));
+        for (index, experiment) in experiments.iter().enumerate() {
+            ensure_sweepable(experiment).with_context(|| format!("experiments[{index}]"))?;
+        }
         // The sweep sets no attributes, so a strict audience would give every unit variant 0 and hide the draw.
         let strict = experiments
             .iter()
@@ -133,6 +134,17 @@ fn read_payload(file: &Path) -> Result<(Raw, Vec<Value>)> {
         Ok((compact(&raw(&payload))?, experiments))
     };
     parse().with_context(|| format!("{} is not a context payload", file.display()))
+}
+
+/// Without a unit type every SDK answers 0, so the sweep would agree without having compared a draw.
+fn ensure_sweepable(experiment: &Value) -> Result<()> {
+    ensure!(experiment["name"].is_string(), "it has no `name`");
+    ensure!(experiment["unitType"].as_str().is_some_and(|name| !name.is_empty()), "it has no `unitType`");
+    for key in ["seedHi", "seedLo", "trafficSeedHi", "trafficSeedLo", "split", "trafficSplit", "fullOnVariant"] {
+        let has_text = items(&experiment[key]).iter().chain([&experiment[key]]).any(Value::is_string);
+        ensure!(!has_text, "`{key}` holds text where the collector sends numbers");
+    }
+    Ok(())
 }
 
 fn unit_type(experiment: &Value) -> &str {
