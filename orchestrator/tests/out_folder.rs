@@ -6,7 +6,7 @@ use nix::sys::signal::Signal;
 
 use crate::support::processes::{Background, wait_until};
 use crate::support::scenarios::{plain, texts};
-use crate::support::{Ran, Workspace, files_below};
+use crate::support::{Ran, Workspace, fake, files_below};
 
 const DIFF: &str = "diff --units 12 --cases 0 --reference a";
 const MINE: &str = "Mine, and nowhere else.";
@@ -15,7 +15,8 @@ const MINE: &str = "Mine, and nowhere else.";
 fn workspace() -> Workspace {
     let workspace = Workspace::new();
     workspace.fakes(&[("a", ""), ("b", "variant=7")]).suite([plain("one")]);
-    workspace.append("conformance.toml", "[sdk.c]\nsource = './sdk'\nunit = 'touch ran'\n").write("sdk/file", "");
+    let own_tests = format!("[sdk.c]\nwrapper = {:?}\nsource = './sdk'\nunit = 'true'\n", fake::FOLDER);
+    workspace.append("conformance.toml", &own_tests).write("sdk/file", "");
     workspace
 }
 
