@@ -121,3 +121,10 @@ fn entries_without_steps_are_counted_and_left_as_they_are() {
     }
     workspace.array_suite([note]).run("run").exits(2).says("missing field `steps`");
 }
+
+#[test]
+fn an_array_file_may_require_asynchronous_creation_by_its_older_name() {
+    let (workspace, mut scenario) = (Workspace::new(), array_scenario("one", [unfinished("peek", "exp")]));
+    scenario["requires"] = json!(["asyncContext"]);
+    workspace.array_suite([scenario]).run("record suite.json --sdk javascript").exits(0).says("filled in 1 gap");
+}

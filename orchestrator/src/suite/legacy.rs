@@ -13,6 +13,8 @@ use crate::support::text::printable;
 
 /// In this format every other `createContextWith` goes through the SDK's fetch.
 const PASSES_DATA_IN: &str = "01 - Context Creation - Ready with Data";
+/// What some of its branches call that capability.
+const OLDER_ASYNC_CREATION: &str = "asyncContext";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "a scenario")]
@@ -65,7 +67,8 @@ fn is_no_scenario(entry: &RawValue) -> bool {
 }
 
 fn translate(written: Written, file: &SourceFile, line: usize, unfinished: bool) -> Result<Scenario> {
-    let mut requires = written.requires;
+    let renamed = |name: String| if name == OLDER_ASYNC_CREATION { ASYNC_CREATION.to_owned() } else { name };
+    let mut requires: Vec<_> = written.requires.into_iter().map(renamed).collect();
     let mut steps = Vec::new();
     for (index, WrittenStep { action, params, expect }) in written.steps.into_iter().enumerate() {
         ensure!(expect.is_some() || unfinished, "steps[{index}] has no `expect`; `conformance record` can fill it in");
