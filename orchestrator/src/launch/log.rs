@@ -22,6 +22,8 @@ pub struct Log {
 struct Kept {
     lines: VecDeque<u8>,
     is_cut: bool,
+    /// A stream ended in the middle of the last line.
+    owes_break: bool,
     /// The unfinished line of each stream. Held apart, so that no read and no other stream splits a secret.
     unfinished: Vec<Vec<u8>>,
 }
@@ -43,6 +45,9 @@ impl Log {
             text.lines().for_each(|line| note!("{}", printable(line, 1000)));
         }
         let mut kept = self.kept();
+        if !bytes.is_empty() && std::mem::take(&mut kept.owes_break) {
+            kept.lines.push_back(b'\n');
+        }
         kept.lines.extend(bytes);
         let excess = kept.lines.len().saturating_sub(LIMIT + MARGIN);
         kept.lines.drain(..excess);
@@ -65,13 +70,12 @@ impl Log {
             self.kept().unfinished[slot] = line;
         }
         let rest = std::mem::take(&mut self.kept().unfinished[slot]);
-        if !rest.is_empty() {
-            self.append(&[&rest[..], b"\n"].concat());
-        }
+        self.append(&rest);
+        self.kept().owes_break |= !rest.is_empty();
     }
 
     pub fn text(&self) -> String {
-        let Kept { lines, is_cut, unfinished } = &mut *self.kept();
+        let Kept { lines, is_cut, unfinished, .. } = &mut *self.kept();
         let rest = unfinished.iter().filter(|line| !line.is_empty()).map(Vec::as_slice).collect::<Vec<_>>();
         let bytes = [lines.make_contiguous(), &rest.join(&b'\n')[..]].concat();
         let mut text = secrets::redact(String::from_utf8_lossy(&bytes).into_owned());

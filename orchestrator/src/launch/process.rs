@@ -101,8 +101,9 @@ impl Invocation {
     fn spawn(&self, stdin: Stdio, strays: Strays) -> Result<Group> {
         let (program, arguments) = self.arguments.split_first().context("a command is empty")?;
         secrets::remember_command(&self.arguments);
+        let can_keep = cfg!(target_os = "linux") && Path::new(OWN_PROGRAM).exists();
         // A program that is missing is started directly, for the error that this gives.
-        let has_keeper = strays == Strays::End && Path::new(OWN_PROGRAM).exists() && self.finds(program);
+        let has_keeper = strays == Strays::End && can_keep && self.finds(program);
         let mut command = Command::new(if has_keeper { OWN_PROGRAM } else { program });
         if has_keeper {
             command.arg0(KEEPER).arg(program);

@@ -204,10 +204,12 @@ fn an_interrupt_ends_the_job_and_removes_its_files() {
 fn the_files_of_a_killed_agents_job_do_not_reach_the_next() {
     let workspace = Workspace::new();
     workspace.write("work/tool", "").write("work/report", "the operator's");
-    let arguments = "--workingDirectory work --artifacts report --shell 'ls; if [ -e fatal ]; then kill -9 $PPID; fi'";
+    let arguments =
+        "--workingDirectory work --artifacts report --shell 'ls; if [ -e fatal ]; then touch ../begun; sleep 600; fi'";
     let agent = Agent::start(&workspace, arguments);
     let _connection = agent.begin(&job(&[("fatal", "")]));
-    assert_eq!(agent.process.wait(), None);
+    wait_until("the job began", || workspace.path("begun").exists());
+    assert_eq!(agent.process.signal(Signal::SIGKILL), None);
     // The cache is safe to delete at any time.
     let _ = std::fs::remove_dir_all(workspace.path("cache"));
 

@@ -77,9 +77,12 @@ fn a_batch_without_the_headers_and_times_of_the_api_fails_with_its_cause() {
 
 #[test]
 fn a_time_out_while_the_collector_was_held_up_is_not_the_sdks_fault() {
-    let stall = "process.kill(process.ppid, 'SIGSTOP');
+    // On Linux a keeper stands between the wrapper and the tool.
+    let stall = "const above = () => +require('child_process').execSync('ps -o ppid= -p ' + process.ppid);
+        const tool = process.platform === 'linux' ? above() : process.ppid;
+        process.kill(tool, 'SIGSTOP');
         Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 700);
-        process.kill(process.ppid, 'SIGCONT');
+        process.kill(tool, 'SIGCONT');
         return Promise.reject(new Error('timed out'))";
     let workspace = Workspace::new();
     let once = edited_sdk(&workspace, "once", &format!("if (!sdk.stalled) {{ sdk.stalled = true; {stall} }}"));

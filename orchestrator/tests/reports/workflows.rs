@@ -146,6 +146,6 @@ fn the_action_tests_a_checkout() {
     step(&runner, ACTION, "Run the scenarios", &inputs("", "same")).exits(0);
     assert_eq!(runner.json("out/report.json")["sdk_stats"]["python@./my sdk"]["passed"], 4);
     step(&runner, ACTION, "Run the scenarios", &inputs("javascript", "")).exits(1).says("wrong: python@./my sdk");
-    step(&runner, ACTION, "Run the scenarios", &inputs("", "$(touch made)")).exits(3);
+    step(&runner, ACTION, "Run the scenarios", &inputs("", "$(touch made)")).exits(2);
     assert!(!runner.path("made").exists());
 }

@@ -19,7 +19,7 @@ use crate::absmartly::payload::from_experiments;
 use crate::absmartly::wire::Script;
 use crate::config::targets::{Origin, Target};
 use crate::execute::Worker;
-use crate::support::clock::{self, MOST_REPEATS, Stopwatch};
+use crate::support::clock::{self, Stopwatch};
 use crate::support::json::{Raw, RawMap};
 use crate::support::open_files;
 use crate::support::text::printable;
@@ -31,7 +31,7 @@ const QUIET: Duration = Duration::from_millis(100);
 const QUIET_WHILE_MISSING: Duration = Duration::from_secs(1);
 /// An SDK waits as little as a second for the collector, which shares our thread.
 const HELD_UP: Duration = Duration::from_millis(500);
-const TRIES: usize = 3;
+const TRIES: usize = 5;
 
 /// A wrapper that is ready to send.
 struct Aimed<'a> {
@@ -80,8 +80,7 @@ async fn aim<'a>(delivery: &Delivery<'_>, target: &'a Target) -> Result<Option<A
 /// Time-outs and retries are not the SDK's fault if the collector was held up, so then it sends again, with new ids.
 async fn deliver(delivery: &Delivery<'_>, Aimed { target, mut worker, mailbox, route, experiment }: Aimed<'_>) {
     let client = client_of(&mailbox);
-    let mut tries_left = TRIES;
-    for attempt in 1..=MOST_REPEATS {
+    for attempt in 1..=TRIES {
         let started = Stopwatch::start();
         let mut plan = delivery.plan(target, experiment.clone());
         plan.id_prefix += &"-again".repeat(attempt - 1);
@@ -102,10 +101,6 @@ async fn deliver(delivery: &Delivery<'_>, Aimed { target, mut worker, mailbox, r
         }
         let name = printable(&target.name, 200);
         note!("{name}: try {attempt} does not count, as the collector was held up for {:.1} s.", pause.as_secs_f64());
-        tries_left -= usize::from(!started.was_suspended());
-        if tries_left == 0 {
-            break;
-        }
     }
     delivery.board.post_error(&target.name, "this machine is too busy for the collector to answer in time");
 }

@@ -72,7 +72,7 @@ pub fn logins(text: &str) -> Vec<Range<usize>> {
     }
     let is_login = |range: &Range<usize>| match text[range.clone()].split_once(':') {
         // As in `http://host:4873/@scope`.
-        Some((_, rest)) => !rest.split_once(['/', '?', '#']).is_some_and(|(port, _)| port.parse::<u16>().is_ok()),
+        Some((_, rest)) => rest.split_once(['/', '?', '#']).is_none_or(|(port, _)| port.parse::<u16>().is_err()),
         None => !text[..range.start].ends_with("ssh://"),
     };
     LOGIN.captures_iter(text.as_bytes()).filter_map(|found| Some(found.get(1)?.range())).filter(is_login).collect()

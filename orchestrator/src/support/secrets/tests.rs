@@ -9,8 +9,9 @@ fn vault_of(variables: &[(&str, &str)]) -> Vault {
 /// The secrets of each line are between `«` and `»`, and all else must stay.
 #[track_caller]
 fn masks(vault: &Vault, lines: &[&str]) {
+    let marked = regex::Regex::new("«.*?»").unwrap();
     for line in lines {
-        let expected = regex::Regex::new("«.*?»").unwrap().replace_all(line, "<redacted>");
+        let expected = marked.replace_all(line, "<redacted>");
         let masked = vault.mask_message(line.replace(['«', '»'], ""));
         assert_eq!(masked, expected);
         assert_eq!(vault.mask_message(masked), expected);
@@ -86,7 +87,8 @@ fn the_values_of_secret_variables_are_masked_in_each_spelling() {
 fn a_reply_keeps_plain_values_and_scenario_data() {
     let mut vault = vault_of(&[("A_TOKEN", "exposure"), ("B_TOKEN", "visitor-1234"), ("C_TOKEN", "npm_4f9Zq81x")]);
     vault.declare_public(r#"["visitor-1234", "https://a:b@host.invalid"]"#);
-    let reply = r#"["exposure","visitor-1234","https://a:b@host.invalid","token=abcd1234","#;
+    vault.add_variable("LATE_TOKEN", "visitor-5678");
+    let reply = r#"["exposure","visitor-5678","visitor-1234","https://a:b@host.invalid","token=abcd1234","#;
     assert_eq!(
         vault.mask_data(format!(r#"{reply}"npm_4f9Zq81x","http://c:d@proxy.invalid"]"#)),
         format!(r#"{reply}"<redacted>","http://<redacted>@proxy.invalid"]"#)

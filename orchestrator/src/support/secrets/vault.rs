@@ -24,6 +24,8 @@ pub struct Vault {
     plain: BTreeSet<String>,
     /// What looks like a credential, and is scenario data.
     public: BTreeSet<String>,
+    /// A value that comes after the scenarios may be among their data, so replies keep it.
+    has_read_scenarios: bool,
 }
 
 impl Vault {
@@ -68,7 +70,7 @@ impl Vault {
     fn add(&mut self, secret: &str) {
         let is_word = secret.len() < SHORTEST_WORD && secret.bytes().all(|byte| byte.is_ascii_alphabetic());
         if !is_switch(secret) && !is_word {
-            self.insert(secret, is_distinctive(secret));
+            self.insert(secret, is_distinctive(secret) && !self.has_read_scenarios);
         }
     }
 
@@ -81,6 +83,7 @@ impl Vault {
     }
 
     pub fn declare_public(&mut self, text: &str) {
+        self.has_read_scenarios = true;
         let known = self.occurrences(text, true).into_iter().chain(logins(text));
         self.public.extend(known.map(|range| text[range].to_owned()).collect_vec());
     }
