@@ -49,6 +49,14 @@ fn ids_that_are_cut_are_found() {
 }
 
 #[test]
+fn a_time_in_seconds_is_found_with_its_value() {
+    let workspace = with_bug("context.js", "achievedAt: Date.now()", "achievedAt: Math.floor(Date.now() / 1000)");
+    let found = findings(&finds(workspace, "another goal.achievedAt"));
+    assert!(found[0]["message"].as_str().unwrap().ends_with(", which is the present in seconds"), "{found:#?}");
+    assert_eq!(found[0]["varying"], json!([]));
+}
+
+#[test]
 fn a_changed_operator_is_found_again_by_its_seed_and_can_be_accepted() {
     let workspace = finds(with_bug("jsonexpr/operators/gte.js", "result >= 0", "result > 0"), "audience + gte");
     let first = findings(&workspace);
@@ -112,10 +120,10 @@ fn a_strict_audience_does_not_hide_the_draw() {
 fn a_wrapper_that_takes_few_of_the_cases_leaves_the_search_incomplete() {
     let workspace = Workspace::new();
     workspace
-        .fakes(&[("a", ""), ("b", "")])
+        .fakes(&[("a", "planted"), ("b", "planted,unsupported=peek")])
         .run("diff --units 0 --cases 200")
         .exits(3)
-        .says("could not take every step");
+        .says("cases could not be compared on b");
 }
 
 #[test]

@@ -90,7 +90,7 @@ fn no_step_follows_a_creation_that_failed() {
     let workspace = Workspace::new();
     workspace.fakes_with(&["create-fails", "no-id"]).suite([plain("one")]);
     workspace.run("run --no-batch").exits(1).says("cannot create a context").says("has no `contextId`");
-    assert_eq!([workspace.outcomes("create-fails"), workspace.outcomes("no-id")], [["fail"], ["error"]]);
+    assert_eq!([workspace.outcomes("create-fails"), workspace.outcomes("no-id")], [["error"], ["error"]]);
     assert!(workspace.sent("create-fails", "/peek").is_empty() && workspace.sent("no-id", "/peek").is_empty());
 }
 

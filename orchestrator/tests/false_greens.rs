@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::support::Workspace;
 use crate::support::scenarios::{array_scenario, peek, plain, scenario, step, texts, trap};
+use crate::support::{Workspace, fake};
 
 fn first_failure(workspace: &Workspace, target: &str) -> Value {
     let cells = workspace.cells(target);
@@ -119,4 +119,42 @@ fn nothing_to_judge_is_never_green() {
     workspace.run("run --failed").exits(2).says("needs the report of an earlier run");
     workspace.run("run").exits(3).says("no scenario was selected");
     assert_eq!(workspace.report()["complete"], false);
+}
+
+#[test]
+fn a_wrapper_that_lacks_a_call_does_not_pass_for_refusing_it() {
+    let workspace = Workspace::new();
+    let run = "run --sdk a --filter lifecycle/refused-after-finalize/treatment";
+    for (switches, outcome) in [("", "pass"), ("lacks=treatment", "fail")] {
+        let config = format!("[sdk.a]\nwrapper = {:?}\nenv = {{ FAKE = {switches:?} }}", fake::FOLDER);
+        workspace.write("conformance.toml", config).run(run);
+        assert_eq!(workspace.outcomes("a"), [outcome]);
+    }
+
+    // Each bundled scenario that takes any error from a call shows that call working too.
+    workspace.run("run --sdk javascript").exits(0);
+    for result in workspace.report()["results"].as_array().unwrap() {
+        let steps = result["steps"].as_array().unwrap();
+        for step in steps[1..].iter().filter(|step| step["expect"] == json!({"errorContains": ""})) {
+            let works = |other: &Value| other["action"] == step["action"] && other["expect"]["errorContains"].is_null();
+            assert!(steps.iter().any(works), "{}", result["name"]);
+        }
+    }
+}
+
+#[test]
+fn a_wrong_time_shows_its_value_and_differs_where_nothing_is_expected() {
+    let workspace = Workspace::new();
+    let exposure = json!({"exposedAt": "<time>", "...": "<any>"});
+    let treatment = |expect| [step("treatment", json!({"experimentName": "exp"}), expect)];
+    let expected = scenario("expected", treatment(json!({"events": [{"type": "exposure", "data": exposure}]})));
+    workspace.suite([expected, scenario("open", treatment(json!({})))]);
+    let run = |scale| workspace.fakes(&[("a", scale), ("b", "")]).run("run --reference b");
+    run("time-scale=1").exits(1).says("which is the present in seconds");
+    let message = workspace.cells("a")[0]["failures"][0]["error"].clone();
+    assert!(message.as_str().unwrap().split([' ', ',']).any(|word| word.len() == 10 && word.parse::<u64>().is_ok()));
+    assert_eq!(workspace.cells("a")[1]["verdict"], "new");
+    workspace.run("accept").exits(0);
+    run("time-scale=1").exits(0);
+    run("time-scale=1000000").exits(1).says("in microseconds");
 }

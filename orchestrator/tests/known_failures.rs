@@ -12,6 +12,11 @@ fn listing(keys: &str, scenario: &str) -> String {
     format!("version = 1\n[[known]]\nkind = 'sdk-bug'\nreason = 'It says seven.'\n{keys}\ncases = [{case}]\n")
 }
 
+/// One that any fake passes, since a target must pass something.
+fn sound() -> serde_json::Value {
+    scenario("sound", [])
+}
+
 fn stale(workspace: &Workspace) -> Vec<String> {
     texts(&workspace.report()["stale"], "why")
 }
@@ -42,13 +47,13 @@ fn after_accept_the_same_run_is_green_and_the_score_is_no_better() {
 #[test]
 fn an_entry_that_passes_changes_or_names_nothing_fails_the_run_until_it_is_pruned() {
     let workspace = Workspace::new();
-    workspace.suite([plain("one")]).write(FILE, format!("# Mine.\n{}", listing("", "one")));
+    workspace.suite([plain("one"), sound()]).write(FILE, format!("# Mine.\n{}", listing("", "one")));
     workspace.fakes(&[("a", "variant=7")]).run("run").exits(0);
     workspace.fakes(&[("a", "variant=9")]).run("run").exits(1).says("actual:   9");
     assert_eq!(stale(&workspace), ["it no longer fails in this way"]);
     workspace.fakes(&[("a", "")]).run("run").exits(1).says("STALE a");
     assert_eq!(stale(&workspace), ["it passes now"]);
-    workspace.suite([plain("renamed")]).run("run").exits(1);
+    workspace.suite([plain("renamed"), sound()]).run("run").exits(1);
     assert_eq!(stale(&workspace), ["it names no scenario"]);
 
     workspace.run("accept").exits(0).says("0 added, 1 pruned");
@@ -78,7 +83,7 @@ fn a_glob_covers_its_scenarios_and_what_is_not_selected_is_never_stale() {
 #[test]
 fn a_range_limits_an_entry_to_its_versions() {
     let workspace = Workspace::new();
-    workspace.suite([plain("one")]).write(FILE, listing("versions = '>=1.2, <2'", "one"));
+    workspace.suite([plain("one"), sound()]).write(FILE, listing("versions = '>=1.2, <2'", "one"));
     for (switches, code) in [("variant=7,version=v1.4.0", 0), ("variant=7,version=2.0.0", 1), ("version=2.0.0", 0)] {
         workspace.fakes(&[("a", switches)]).run("run").exits(code);
     }
@@ -87,7 +92,7 @@ fn a_range_limits_an_entry_to_its_versions() {
 #[test]
 fn entries_apply_to_every_build_of_their_sdk() {
     let workspace = Workspace::new();
-    workspace.fakes(&[("a", "")]).suite([plain("one")]).write("sdk/lib/switches", "variant=7");
+    workspace.fakes(&[("a", "")]).suite([plain("one"), sound()]).write("sdk/lib/switches", "variant=7");
     workspace.write(FILE, listing("", "one")).run("run --sdk a@./sdk").exits(0);
     assert_eq!(workspace.cells("a@./sdk")[0]["verdict"], "known");
 }
@@ -95,7 +100,7 @@ fn entries_apply_to_every_build_of_their_sdk() {
 #[test]
 fn a_listed_capability_is_stale_once_the_wrapper_has_it() {
     let workspace = Workspace::new();
-    workspace.suite([scenario("units", [step("getUnits", json!({}), json!({}))])]);
+    workspace.suite([scenario("units", [step("getUnits", json!({}), json!({}))]), sound()]);
     workspace
         .write(FILE, "version = 1\n[[known]]\nkind = 'missing-feature'\nreason = 'r'\ncapabilities = ['getUnits']");
     workspace.fakes(&[("a", "omit-capability")]).run("run").exits(0);
@@ -123,7 +128,7 @@ fn the_users_file_is_laid_over_the_bundled_one_which_goes_with_the_bundled_suite
     assert!(workspace.read("known-failures/javascript.toml").contains("[[fixed]]"));
     workspace.run(run).exits(0);
 
-    workspace.suite([plain("one")]).run("run --sdk javascript --scenarios suite.json").exits(0);
+    workspace.suite([plain("one"), sound()]).run("run --sdk javascript --scenarios suite.json").exits(0);
     let entries = workspace.report()["known_failures"]["javascript"].clone();
     assert!(entries.as_array().unwrap().iter().all(|entry| entry["bundled"].is_null()), "{entries}");
 }
@@ -131,7 +136,7 @@ fn the_users_file_is_laid_over_the_bundled_one_which_goes_with_the_bundled_suite
 #[test]
 fn a_bad_file_stops_the_run_before_it_starts() {
     let workspace = Workspace::new();
-    workspace.fakes(&[("a", "")]).suite([plain("one")]);
+    workspace.fakes(&[("a", "")]).suite([plain("one"), sound()]);
     for (from, to, cause) in [
         ("sdk-bug", "bug", "unknown variant `bug`"),
         ("It says seven.", " ", "every entry needs a reason"),
@@ -148,7 +153,7 @@ fn a_failure_of_one_build_is_listed_for_that_build_alone() {
     let workspace = Workspace::new();
     let (release, branch) = (workspace.start_fake("release", ""), workspace.start_fake("branch", "variant=7"));
     let both = format!("run --scenarios suite.json --url a={} --url a@branch={}", release.url, branch.url);
-    workspace.suite([plain("one")]).run(&both).exits(1);
+    workspace.suite([plain("one"), sound()]).run(&both).exits(1);
     workspace.run("accept").exits(0);
     workspace.run(&both).exits(0);
 
@@ -163,20 +168,11 @@ fn a_failure_of_one_build_is_listed_for_that_build_alone() {
 fn a_case_of_another_file_is_kept_wherever_the_tool_is_run() {
     let workspace = Workspace::new();
     let fake = workspace.start_fake("a", "variant=7");
-    workspace.suite([plain("one")]).run(&format!("run --scenarios suite.json --url a={}", fake.url)).exits(1);
+    workspace.suite([plain("one"), sound()]).run(&format!("run --scenarios suite.json --url a={}", fake.url)).exits(1);
     workspace.run("accept").exits(0);
 
     workspace.write("below/other.json", suite_text([scenario("other", [peek(json!({"result": 7}))])]));
     let mut command = workspace
         .command(&format!("run --scenarios other.json --known-failures ../known-failures --url a={}", fake.url));
     Ran::of(command.current_dir(workspace.path("below"))).exits(0);
-}
-
-#[test]
-fn a_wrapper_that_can_create_no_context_is_never_excused() {
-    let workspace = Workspace::new();
-    workspace.fakes(&[("a", "create-fails,no-batch")]).suite([plain("one")]).run("run").exits(1);
-    assert_eq!(workspace.outcomes("a"), ["error"]);
-    workspace.run("accept").exits(1);
-    workspace.run("run").exits(1);
 }

@@ -1,5 +1,6 @@
 //! Tests of the binary, built as one program so that it is linked once.
 
+mod accounting;
 mod bundled;
 mod check;
 mod collector;
@@ -8,9 +9,11 @@ mod consistency;
 mod delivery;
 mod diff;
 mod editing;
+mod exact_entries;
 mod failure_modes;
 mod false_greens;
 mod git_sources;
+mod incumbent;
 mod installs;
 mod known_failures;
 mod left_out;

@@ -150,7 +150,7 @@ fn a_bad_file_stops_the_run_with_file_place_and_cause() {
 #[test]
 fn files_give_the_same_run_however_they_were_saved() {
     let workspace = Workspace::new();
-    workspace.fakes(&[("a", "variant=7")]).suite([plain("größe")]).run("run").exits(1);
+    workspace.fakes(&[("a", "variant=7")]).suite([plain("größe"), scenario("sound", [])]).run("run").exits(1);
     workspace.run("accept --reason 'é'").exits(0);
     let digest = workspace.report()["suite"]["digest"].clone();
     let files = ["suite.json", "conformance.toml", "known-failures/a.toml"].map(|name| (name, workspace.read(name)));

@@ -10,7 +10,7 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import Any, Callable
 
-from replies import Hung, Json, Refusal, SdkError, message
+from replies import Hung, Json, Refusal, SdkError, named_message
 
 # Reuses idle threads, and is large enough that stuck calls and held requests make nothing wait.
 POOL = futures.ThreadPoolExecutor(max_workers=10_000)
@@ -76,7 +76,7 @@ class Lane:
             self.hung = True
             raise Hung from None
         if error is not None:
-            raise error if isinstance(error, Refusal) else SdkError(message(error))
+            raise error if isinstance(error, Refusal) else SdkError(named_message(error))
         return outcome.result()
 
     def submit(self, work: Callable[..., object], *args: object) -> Future[Any]:

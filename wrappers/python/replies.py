@@ -43,6 +43,11 @@ def message(error: object) -> str:
     return str(error) or type(error).__name__
 
 
+def named_message(error: BaseException) -> str:
+    """Callers tell errors apart by class, so it comes first unless it is the plain one."""
+    return message(error) if type(error) is Exception else f"{type(error).__name__}: {error}"
+
+
 def required(params: Json, key: str) -> Any:
     if key not in params:
         raise Fault(f"missing parameter {key}")

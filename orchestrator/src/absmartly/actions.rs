@@ -111,6 +111,21 @@ pub fn capability_names() -> impl Iterator<Item = &'static str> {
     of_actions.chain(CLIENT_OPTIONS.into_iter().chain(LOGGING_OPTIONS).map(|(_, name)| name)).chain(others)
 }
 
+/// Whether the key of `/capabilities` is one that no wrapper of absmartly/cross-sdk-tests knows.
+pub fn is_extension(key: &str) -> bool {
+    let shared = [
+        "diagnostics",
+        "attrsSeq",
+        "publishFail",
+        "variableKeysMap",
+        "globalCustomFieldKeys",
+        "getUnits",
+        "getAttributes",
+        "readyError",
+    ];
+    key == "concurrency" || capability_names().any(|name| name == key) && !shared.contains(&key)
+}
+
 /// SDKs hang most often after this, so it is kept out of batches and started early.
 pub const INJECTS_FAULT: &str = "publishFail";
 

@@ -202,7 +202,8 @@ async fn answer(mailboxes: Mailboxes, request: Request<Incoming>) -> io::Result<
         reply: String::new(),
     });
     // Read before any wait: the reply shows the payload as it was when it was asked for.
-    let usual = if head.method == "GET" { state.payload.borrow().clone() } else { Bytes::from_static(b"{}") };
+    let usual =
+        if head.method == "GET" { state.payload.borrow().clone() } else { Bytes::from_static(br#"{"ok":true}"#) };
 
     if reply.hold {
         let Ok(release) = state.releases.acquire().await else { return respond(410, Bytes::new(), false) };

@@ -12,6 +12,8 @@ use crate::support::json::ABSENT;
 /// The event for an exception that would have ended the user's process.
 pub const CRASH: &str = "crash";
 const TIME: &str = "<time>";
+/// The same for every wrong time, so that it can be compared and listed. The answer's message has the value.
+const WRONG_TIME: &str = "<time, but not the present in milliseconds>";
 const TIME_FIELDS: [&str; 4] = ["exposedAt", "achievedAt", "setAt", "publishedAt"];
 /// Allows for the clock of a remote wrapper, yet catches a time zone's offset.
 const CLOCK_TOLERANCE_MS: u64 = 10 * 60 * 1000;
@@ -41,17 +43,19 @@ pub fn even_out(step: &Step, answer: &mut Answer) {
     for (index, event) in answer.events.iter_mut().enumerate() {
         let expected = step.expect.events.as_ref().and_then(|events| events.get(index)?.data.as_ref());
         match event.kind.as_str() {
-            "exposure" => even_out_record(&mut event.data, Some("unit")),
-            "goal" => even_out_record(&mut event.data, Some("properties")),
+            "exposure" => fill_in_null(&mut event.data, Some("unit")),
+            "goal" => fill_in_null(&mut event.data, Some("properties")),
             "publish" => even_out_batch(&mut event.data, expected.unwrap_or(&Value::Null)),
-            _ => {}
+            _ => continue,
+        }
+        if let Some(remark) = mask_times(&mut event.data).filter(|_| answer.message.is_empty()) {
+            answer.message = remark;
         }
     }
 }
 
 /// An empty list stays only where it is expected to be absent.
 pub fn even_out_batch(batch: &mut Value, expected: &Value) {
-    mask_times(batch);
     let Value::Object(batch) = batch else { return };
     if batch.get("historic") == Some(&Value::Bool(false)) {
         batch.shift_remove("historic");
@@ -59,7 +63,7 @@ pub fn even_out_batch(batch: &mut Value, expected: &Value) {
     for (name, nullable) in BATCH_LISTS {
         match batch.get_mut(name) {
             Some(Value::Array(items)) if !items.is_empty() => {
-                items.iter_mut().for_each(|item| even_out_record(item, nullable));
+                items.iter_mut().for_each(|item| fill_in_null(item, nullable));
                 if name == "units" {
                     items.sort_by(|a, b| a["type"].as_str().cmp(&b["type"].as_str()));
                 }
@@ -70,24 +74,43 @@ pub fn even_out_batch(batch: &mut Value, expected: &Value) {
     }
 }
 
-fn even_out_record(record: &mut Value, nullable: Option<&str>) {
-    mask_times(record);
+fn fill_in_null(record: &mut Value, nullable: Option<&str>) {
     if let (Value::Object(record), Some(key)) = (record, nullable) {
         record.entry(key).or_insert(Value::Null);
     }
 }
 
-/// Replaces each plausible timestamp with the placeholder. One that is wrong keeps a stable description.
-pub fn mask_times(data: &mut Value) {
+/// Replaces each timestamp with a placeholder, and says what the first wrong one was.
+pub fn mask_times(data: &mut Value) -> Option<String> {
+    let mut remark = None;
     let now = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64);
     for_each_record(data, &mut |record| {
         for key in TIME_FIELDS {
             if let Some(time) = record.get_mut(key).filter(|time| time.is_number()) {
                 let plausible = time.as_u64().is_some_and(|time| time.abs_diff(now) <= CLOCK_TOLERANCE_MS);
-                *time = if plausible { TIME } else { "<time, but not the present in milliseconds>" }.into();
+                if !plausible {
+                    remark.get_or_insert_with(|| format!("{key} is {time}, {}", time_fault(time, now as f64)));
+                }
+                *time = if plausible { TIME } else { WRONG_TIME }.into();
             }
         }
     });
+    remark
+}
+
+fn time_fault(time: &Value, now: f64) -> String {
+    let time = time.as_f64().unwrap_or(0.0);
+    let is_now = |milliseconds: f64| (milliseconds - now).abs() <= CLOCK_TOLERANCE_MS as f64;
+    let units =
+        [(1e3, "in seconds"), (1.0, "but not a whole number"), (1e-3, "in microseconds"), (1e-6, "in nanoseconds")];
+    match units.into_iter().find(|(scale, _)| is_now(time * scale)) {
+        Some((_, unit)) => format!("which is the present {unit}"),
+        None => format!("which is {:.1} hours from the present", (time - now).abs() / 3.6e6),
+    }
+}
+
+pub fn has_wrong_time(value: &Value) -> bool {
+    value.to_string().contains(WRONG_TIME)
 }
 
 /// Visits an exposure, a goal, or a batch and its items; never the user's own values inside them.
@@ -118,10 +141,10 @@ pub fn drop_echo_and_wording(event: &mut Event) {
     }
 }
 
-/// Times are judged by expectations alone, unless they are not even numbers.
+/// Whether a time is there at all is for expectations to judge. One that is wrong is compared too.
 pub fn drop_times(data: &mut Value) {
     for_each_record(data, &mut |record| {
-        let is_time = |value: &Value| value.is_null() || value.as_str().is_some_and(|text| text.starts_with("<time"));
+        let is_time = |value: &Value| value.is_null() || value == TIME;
         record.retain(|key, value| !(TIME_FIELDS.contains(&key.as_str()) && is_time(value)));
     });
 }

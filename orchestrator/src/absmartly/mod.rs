@@ -7,6 +7,7 @@ pub mod collector;
 pub mod contract;
 pub mod delivery;
 pub mod hashing;
+pub mod incumbent;
 pub mod live;
 pub mod payload;
 pub mod probes;

@@ -17,6 +17,15 @@ pub fn cases() -> Vec<Scenario> {
     suite::parse(&file, false).expect("a test reads these cases")
 }
 
+/// The plainest creation from data, and the plainest by fetching.
+pub fn plain_creations() -> Vec<Scenario> {
+    let scenarios = ["createContextWith", "createContext"].map(|action| {
+        json!({"id": action, "experiments": [{}], "steps": [{"action": action, "params": {"units": {UNIT_TYPE: "a"}}}]})
+    });
+    let file = SourceFile::new("probes".to_owned(), json!({"version": 1, "scenarios": scenarios}).to_string());
+    suite::parse(&file, false).expect("these scenarios are plain")
+}
+
 /// Some wrappers let `publishDelay: -1` publish at once, on another thread. That is for the suite to judge.
 pub fn without_early_publishes(case: &Scenario, mut attempt: Attempt) -> Attempt {
     for (step, answer) in case.steps.iter().zip(&mut attempt.answers) {

@@ -8,13 +8,14 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
-use super::actions::{INJECTS_FAULT, Kind};
+use super::actions::{INJECTS_FAULT, Kind, creates_asynchronously};
 use super::collector::Mailbox;
 use super::contract::echoes_input;
-use super::wire::{Script, requests_result};
+use super::probes;
+use super::wire::{Script, requests_answer};
 use crate::compare::{Answer, Status};
 use crate::execute::{Attempt, Fault, Link, reply};
-use crate::suite::{Scenario, Step};
+use crate::suite::{Matching, Scenario, Step};
 use crate::support::json::{Raw, RawMap, field, raw};
 
 const USUAL_WAIT_MS: u64 = 3000;
@@ -29,9 +30,11 @@ enum Delivery {
 
 fn delivery(link: &Link, scenario: &Scenario, creation: &Step) -> Delivery {
     let refreshes = scenario.steps.iter().any(|step| step.kind() == Kind::Refresh);
+    // They hold back only a payload that the SDK fetches.
+    let ignores_throttle = link.incumbent.is_some() && creates_asynchronously(creation);
     if creation.params.contains_key("client") {
         Delivery::Collector
-    } else if !creation.fetch && (!refreshes || link.capabilities.has("dataRefresh")) {
+    } else if !creation.fetch && (!refreshes || link.capabilities.has("dataRefresh")) && !ignores_throttle {
         Delivery::Inline
     } else if link.collector.is_some() {
         Delivery::Collector
@@ -62,6 +65,41 @@ pub fn needs_echo(scenario: &Scenario) -> bool {
 }
 
 pub async fn run_stepwise(link: &Link, scenario: &Scenario) -> Attempt {
+    vetted(link, scenario, take_steps(link, scenario).await).await
+}
+
+/// Leaves in the attempt only what the SDK answered.
+async fn vetted(link: &Link, scenario: &Scenario, mut attempt: Attempt) -> Attempt {
+    let refused = match (&attempt.fault, attempt.answers.last()) {
+        (Some(Fault::Unsupported(_)), _) => Some(attempt.answers.len()),
+        (None, Some(Answer { status: Status::Raised, .. })) => Some(attempt.answers.len() - 1),
+        _ => None,
+    };
+    if let Some(step) = refused.filter(|step| scenario.steps[*step].kind() == Kind::Create)
+        && let Some(fault) = link.creation_fault.get_or_init(|| creation_fault(link)).await
+    {
+        attempt.answers.truncate(step);
+        attempt.fault = Some(fault.clone());
+    }
+    link.incumbent.iter().for_each(|incumbent| incumbent.leave_out_own_answers(scenario, &mut attempt));
+    attempt
+}
+
+/// A wrapper that refuses every creation is not set up, and its refusals are not the SDK's.
+async fn creation_fault(link: &Link) -> Option<Fault> {
+    let mut refusals = Vec::new();
+    for plain in probes::plain_creations() {
+        let Attempt { answers, fault, .. } = take_steps(link, &plain).await;
+        refusals.push(match (answers.first(), fault) {
+            (Some(Answer { status: Status::Raised, message, .. }), _) => message.clone(),
+            (None, Some(fault)) if !fault.is_silence() => fault.to_string(),
+            _ => return None,
+        });
+    }
+    Some(Fault::Protocol(format!("even the plainest context cannot be created: {}", reply::excerpt(&refusals[0]))))
+}
+
+async fn take_steps(link: &Link, scenario: &Scenario) -> Attempt {
     let mut session = Session::new(link, scenario);
     let mut attempt = Attempt::default();
     for step in scenario.steps.iter() {
@@ -105,7 +143,8 @@ pub async fn run_batch(link: &Link, scenarios: &[&Scenario]) -> Result<Vec<Attem
     if replies.len() != sessions.len() {
         return Err(mismatch());
     }
-    let attempts = sessions.into_iter().zip(replies).map(|(session, replies)| {
+    let mut attempts = Vec::new();
+    for (session, replies) in sessions.into_iter().zip(replies) {
         let mut attempt = Attempt::default();
         let mut replies = replies.into_iter();
         for step in session.scenario.steps.iter() {
@@ -113,9 +152,9 @@ pub async fn run_batch(link: &Link, scenarios: &[&Scenario]) -> Result<Vec<Attem
                 break;
             }
         }
-        Ok(session.finish(attempt))
-    });
-    attempts.collect()
+        attempts.push(vetted(link, session.scenario, session.finish(attempt)).await);
+    }
+    Ok(attempts)
 }
 
 struct Session<'a> {
@@ -124,13 +163,15 @@ struct Session<'a> {
     mailbox: Option<Mailbox>,
     /// The route of the payload in the wrapper's store.
     stored_payload: Option<String>,
+    /// What a step has put in the place of the scenario's payload.
+    payload: Option<Raw>,
     /// The route of the latest context.
     context: Option<String>,
 }
 
 impl<'a> Session<'a> {
     fn new(link: &'a Link, scenario: &'a Scenario) -> Self {
-        Self { link, scenario, mailbox: None, stored_payload: None, context: None }
+        Self { link, scenario, mailbox: None, stored_payload: None, payload: None, context: None }
     }
 
     /// Adds the wire trace. The mailbox's URL never repeats, so a logged message that quotes it could not be listed.
@@ -153,7 +194,13 @@ impl<'a> Session<'a> {
             Kind::Post => self.call(&step.action, Some(&step.params), Duration::ZERO).await,
             Kind::Refresh => {
                 self.change_payload(step).await?;
-                self.call(&step.action, Some(&step.params), Duration::ZERO).await
+                let mut params = step.params.clone();
+                // Some refresh from the request alone.
+                if self.link.incumbent.is_some() {
+                    let current = self.payload.as_deref().unwrap_or(&self.scenario.payload);
+                    params.insert("newData".to_owned(), current.to_owned());
+                }
+                self.call(&step.action, Some(&params), Duration::ZERO).await
             }
             Kind::Events => {
                 let counts = field(&step.params, "count").unwrap_or(0) > 0;
@@ -179,9 +226,7 @@ impl<'a> Session<'a> {
                     received.truncate(count);
                 }
                 let discard = field(&step.params, "discard") == Some(true);
-                let result =
-                    if discard { Value::Null } else { requests_result(&received, step.expect.result.as_ref()) };
-                Ok(Answer { result, ..Answer::default() })
+                Ok(if discard { Answer::default() } else { requests_answer(&received, step.expect.result.as_ref()) })
             }
         }
     }
@@ -194,28 +239,17 @@ impl<'a> Session<'a> {
     async fn create(&mut self, step: &Step) -> Result<Answer, Fault> {
         self.delete_context().await;
         let body = self.creation_body(step).await?;
-        let answer = self.link.client.action("/context", Some(&body), Duration::ZERO).await?;
+        let mut answer = self.link.client.action("/context", Some(&body), Duration::ZERO).await?;
         if answer.status == Status::Returned {
             self.context = Some(context_route(&answer.result)?);
-        } else if answer.status == Status::Raised && !self.link.capabilities.has("batch") {
-            self.ensure_plain_creation_works().await?;
+            // Some say that a failed context is not ready without asking it.
+            let is_doubted = self.link.incumbent.is_some() && self.scenario.matching == Matching::Exact;
+            if is_doubted && body.contains_key("failLoad") && answer.result["ready"] == false {
+                answer.result["ready"] = (self.call("isReady", None, Duration::ZERO).await?.result == true).into();
+            }
         }
+        self.payload = None;
         Ok(answer)
-    }
-
-    /// Older wrappers report their own faults as the SDK's errors. One that can create no context at all is broken.
-    async fn ensure_plain_creation_works(&mut self) -> Result<(), Fault> {
-        let plain = json!({"data": {"experiments": []}, "units": {"visitor": "a"}, "options": {"publishDelay": -1}});
-        let (status, body) = self.link.client.send(Method::POST, "/context", Some(&plain), Duration::ZERO).await?;
-        let answer = reply::single(status, &body)?;
-        if answer.status != Status::Returned {
-            return Err(Fault::Protocol(format!(
-                "even the plainest context cannot be created: {}",
-                reply::excerpt(&answer.message)
-            )));
-        }
-        self.context = Some(context_route(&answer.result)?);
-        Ok(())
     }
 
     async fn creation_body(&mut self, step: &Step) -> Result<RawMap, Fault> {
@@ -250,8 +284,9 @@ impl<'a> Session<'a> {
         Ok(self.mailbox.get_or_insert_with(|| collector.open(&self.scenario.payload, self.scenario.script.clone())))
     }
 
-    async fn change_payload(&self, step: &Step) -> Result<(), Fault> {
+    async fn change_payload(&mut self, step: &Step) -> Result<(), Fault> {
         let Some(payload) = step.params.get("newData") else { return Ok(()) };
+        self.payload = Some(payload.clone());
         if let Some(mailbox) = &self.mailbox {
             mailbox.serve(payload);
         }

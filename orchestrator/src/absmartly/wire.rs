@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::contract;
+use crate::compare::Answer;
 
 /// Replies to use, in order, before the usual ones.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -60,13 +61,14 @@ pub struct Exchange {
 
 impl Exchange {
     /// The fields and headers that the expectation names; the rest varies by HTTP client.
-    fn view(&self, expected: &Map<String, Value>) -> Value {
-        let body = |even_out: &dyn Fn(&mut Value)| {
+    fn view(&self, expected: &Map<String, Value>, wrong_time: &mut Option<String>) -> Value {
+        let mut body = |even_out: &dyn Fn(&mut Value)| {
             let mut body = match self.body.as_str() {
                 "" => Value::Null,
                 text => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
             };
             even_out(&mut body);
+            *wrong_time = wrong_time.take().or(contract::mask_times(&mut body));
             body
         };
         let fields = expected.iter().filter_map(|(key, wanted)| {
@@ -79,7 +81,7 @@ impl Exchange {
                     json!(named.collect::<BTreeMap<_, _>>())
                 }
                 "body" => body(&|batch| contract::even_out_batch(batch, wanted)),
-                "rawBody" => body(&contract::mask_times),
+                "rawBody" => body(&|_| ()),
                 "gap" => json!(self.gap),
                 _ => return None,
             };
@@ -89,8 +91,9 @@ impl Exchange {
     }
 }
 
-/// The result of a `requests` step. When the count is wrong, the request lines say all that matters.
-pub fn requests_result(received: &[Exchange], expected: Option<&Value>) -> Value {
+/// The answer of a `requests` step. When the count is wrong, the request lines say all that matters.
+pub fn requests_answer(received: &[Exchange], expected: Option<&Value>) -> Answer {
+    let mut wrong_time = None;
     let usual = json!({"method": null, "path": null, "body": null});
     let expected = expected.and_then(Value::as_array);
     let views = received.iter().enumerate().map(|(index, request)| {
@@ -99,7 +102,10 @@ pub fn requests_result(received: &[Exchange], expected: Option<&Value>) -> Value
             Some(_) => None,
             None => usual.as_object(),
         };
-        fields.map_or_else(|| format!("{} {}", request.method, request.path).into(), |fields| request.view(fields))
+        fields.map_or_else(
+            || format!("{} {}", request.method, request.path).into(),
+            |fields| request.view(fields, &mut wrong_time),
+        )
     });
-    Value::Array(views.collect())
+    Answer { result: views.collect(), message: wrong_time.unwrap_or_default(), ..Answer::default() }
 }

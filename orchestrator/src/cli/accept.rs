@@ -12,7 +12,8 @@ use crate::config::Settings;
 use crate::config::targets::{is_meant, sdk_of};
 use crate::judge::accept::{Changes, Unlisted, changes_for_diff, changes_for_run};
 use crate::judge::editor::{Editor, UNREVIEWED};
-use crate::judge::known::{self, BUNDLED_FILE, Case, Impact, Item, Kind};
+use crate::judge::known::{self, BUNDLED_FILE, Case, Impact, Item, Kind, KnownFile};
+use crate::judge::passed_nothing;
 use crate::report::Outcome;
 use crate::report::findings::DIFF_FILE;
 use crate::report::store::{self, REPORT_FILE};
@@ -55,16 +56,33 @@ pub fn main(arguments: Arguments) -> Ending {
     let written = |path: &PathBuf| path.metadata().and_then(|data| data.modified()).ok();
     let latest = [DIFF_FILE, REPORT_FILE].map(|name| settings.out().join(name)).into_iter().max_by_key(written);
     let path = arguments.report.clone().or(latest).unwrap_or_default();
-    let filter = Filter::new(&arguments.filter)?;
+    let filter_among = |names: Vec<&String>| {
+        Filter::checked_among(&arguments.filter, names.iter().map(|name| (name.as_str(), &[][..])))
+    };
     if let Ok(diff) = store::read_diff(&path) {
+        let filter = filter_among(diff.findings.iter().flat_map(|finding| [&finding.id, &finding.file]).collect())?;
         for (file, targets) in arguments.files(&settings, diff.targets.keys())? {
-            arguments.apply(changes_for_diff(&diff, &targets, &filter, arguments.prune), &file)?;
+            let known = if file.exists() { KnownFile::read(&file)?.known } else { Vec::new() };
+            let listed = known.iter().flat_map(|entry| &entry.findings).collect_vec();
+            arguments.apply(changes_for_diff(&diff, &targets, &filter, arguments.prune, &listed), &file)?;
         }
         return Ok(Exit::of(diff.complete, false));
     }
     let report = store::read(&path).context("`accept` needs the report of an earlier run")?;
-    for (file, targets) in arguments.files(&settings, report.targets.keys())? {
-        arguments.apply(changes_for_run(&report, &targets, &filter, arguments.bundled.is_some()), &file)?;
+    let stale = report.stale.iter().filter_map(|stale| match &stale.item {
+        Item::Case(case) => Some(&case.scenario),
+        _ => None,
+    });
+    let filter = filter_among(report.results.iter().map(|result| &result.name).chain(stale).collect())?;
+    let mut has_refused = false;
+    for (file, mut targets) in arguments.files(&settings, report.targets.keys())? {
+        for name in targets.extract_if(.., |name| passed_nothing(&report, name)) {
+            note!("{} passed no scenario, so nothing is listed for it. Check its wrapper.", printable(name, 200));
+            has_refused = true;
+        }
+        if !targets.is_empty() {
+            arguments.apply(changes_for_run(&report, &targets, &filter, arguments.bundled.is_some()), &file)?;
+        }
     }
 
     let cells = report.results.iter().flat_map(|result| result.sdks.values());
@@ -72,7 +90,7 @@ pub fn main(arguments: Arguments) -> Ending {
     if errors > 0 {
         note!("{} broke or did not run, which no known failure can excuse.", counted(errors, "result"));
     }
-    Ok(Exit::of(report.complete, errors > 0))
+    Ok(Exit::of(report.complete, errors > 0 || has_refused))
 }
 
 impl Arguments {
@@ -103,8 +121,11 @@ impl Arguments {
         for (item, scope) in &changes.remove {
             pruned += usize::from(editor.remove(item, scope.as_ref())?);
         }
-        for (item, scope) in &changes.switch_off {
-            pruned += usize::from(editor.mark_fixed(item, scope)?);
+        for (item, mut scope) in changes.switch_off {
+            if let Some(path) = scope.source.as_mut().filter(|source| source.starts_with(['.', '/'])) {
+                *path = as_seen_from(file, path)?;
+            }
+            pruned += usize::from(editor.mark_fixed(&item, &scope)?);
         }
         // One reason is one cause, so its entry takes the worst impact.
         let worst = changes.add.iter().map(|(unlisted, _)| unlisted.impact).min().filter(|_| self.reason.is_some());

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::flags::SettingFlags;
 use super::run::choose_reference;
 use crate::config::targets::Choice;
-use crate::diff::{Search, output};
+use crate::diff::{self, Search};
 use crate::execute::{Building, Fleet};
 use crate::judge::layers::{Layers, entries_by_target};
 use crate::render::diff_terminal;
@@ -91,10 +91,10 @@ pub async fn main(arguments: Arguments) -> Ending {
     let logs = fleet.finish().await;
 
     let known = entries_by_target(&report.targets, &layers);
-    let files = output::judge(&mut report, &found, &known);
+    let files = diff::judge(&mut report, &found, &known);
     report.run.duration_ms = started.elapsed().as_millis() as u64;
     let saved = search::save(settings.out(), &mut report, files, &logs, was_cut_short).await;
     diff_terminal::print(&report, saved.as_deref().unwrap_or(settings.out()), arguments.verbose);
     saved.map_err(Stop::incomplete)?;
-    Ok(output::exit(&report))
+    Ok(report.exit())
 }

@@ -11,6 +11,7 @@ use crate::support::text::digest;
 
 /// Bytes for each step. Further events are kept as a digest.
 const STORED_EVENTS_LIMIT: usize = 32 << 10;
+const STORED_MESSAGE_LIMIT: usize = 2000;
 const ANY: &str = "<any>";
 const OTHER_KEYS: &str = "...";
 const AT_LEAST: &str = "<atLeast>";
@@ -21,6 +22,17 @@ pub struct Mismatch {
     pub path: String,
     pub expected: Value,
     pub actual: Value,
+}
+
+impl Mismatch {
+    /// The part of the answer's message that belongs here: the SDK's error, or the value of a wrong time.
+    pub fn message(&self, answer: &Answer) -> Option<String> {
+        let is_meant = match answer.status {
+            Status::Raised => self.path == ERROR_PATH,
+            _ => !answer.message.is_empty() && contract::has_wrong_time(&self.actual),
+        };
+        is_meant.then(|| answer.message.clone())
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -40,6 +52,7 @@ pub fn check(step: &Step, answer: &mut Answer, rules: Rules) -> Vec<Mismatch> {
     if rules.matching == Matching::Exact {
         matcher.answer(step, answer);
     }
+    answer.events.iter_mut().for_each(|event| contract::drop_times(&mut event.data));
     reduce(step, answer);
     matcher.found
 }
@@ -52,12 +65,11 @@ pub fn make_comparable(step: &Step, answer: &mut Answer) {
 
 fn reduce(step: &Step, answer: &mut Answer) {
     contract::keep_comparable(step, answer);
-    answer.events.iter_mut().for_each(|event| contract::drop_times(&mut event.data));
     for value in answer.events.iter_mut().map(|event| &mut event.data).chain([&mut answer.result]) {
         canonicalize(value);
         abridge(value);
     }
-    answer.message = redact(std::mem::take(&mut answer.message));
+    answer.message = shortened(&answer.message);
 
     let mut size = 0;
     let overflow = answer.events.iter().position(|event| {
@@ -71,6 +83,11 @@ fn reduce(step: &Step, answer: &mut Answer) {
             data: Value::Null,
         });
     }
+}
+
+/// An error is matched whole, and only its start is kept.
+fn shortened(message: &str) -> String {
+    redact(message.to_owned()).chars().take(STORED_MESSAGE_LIMIT).collect()
 }
 
 struct Matcher {
@@ -107,7 +124,7 @@ impl Matcher {
                 None => error_text::resembles(&answer.message, text, self.rules.loose_errors),
             };
             if !met {
-                self.miss(ERROR_PATH, &text.into(), &redact(answer.message.clone()).into());
+                self.miss(ERROR_PATH, &text.into(), &shortened(&answer.message).into());
             }
             if self.rules.matching == Matching::Partial {
                 return;
@@ -119,7 +136,7 @@ impl Matcher {
             self.value("result", result, &mut answer.result);
             self.ordered = false;
         }
-        let Some(events) = &expect.events else { return };
+        let Some(events) = expect.events.as_ref().filter(|_| !answer.hides_events) else { return };
         let types = || events.iter().map(|event| event.kind.as_str());
         if !types().eq(answer.event_types()) {
             return self.miss("events", &types().collect(), &answer.at("events"));

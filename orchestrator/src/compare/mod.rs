@@ -1,6 +1,7 @@
 //! Pure functions that compare answers with expectations, and with each other.
 
 pub mod divergence;
+pub mod error_kind;
 mod error_text;
 mod expectation;
 #[cfg(test)]
@@ -26,12 +27,15 @@ pub struct Answer {
     pub result: Value,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub events: Vec<Event>,
-    /// The SDK's error.
+    /// The SDK's error, or what a wrong time was.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub message: String,
+    /// Whether the wrapper gave the error without saying which events came with it.
+    #[serde(skip)]
+    pub hides_events: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     #[default]

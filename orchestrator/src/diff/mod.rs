@@ -1,34 +1,68 @@
-//! Searches for inputs on which targets disagree: `sweep` and `explore` find suspects, `shrink` reduces them, and
-//! `findings` folds them by cause.
+//! Searches for inputs on which targets disagree. `sweep` and `explore` file every difference as a suspect, `fold`
+//! reduces the suspects to causes, and `verdicts` accounts for each case and unit.
 
+mod assign;
+mod explore;
 mod findings;
+mod fold;
 mod lab;
-pub mod output;
+mod output;
 mod shrink;
 mod suspects;
 mod sweep;
+mod tally;
+mod verdicts;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use futures::future::join_all;
 use itertools::Itertools;
+use serde::Serialize;
 
+use crate::absmartly::cases;
 use crate::absmartly::cases::population::Population;
-use crate::absmartly::cases::{self, Case};
-use crate::compare::{Answer, Status};
-use crate::execute::Fleet;
+use crate::execute::{Fleet, Worker};
 use crate::report::findings::DiffReport;
 use crate::suite::select::Shard;
-use crate::support::text::counted;
-pub use findings::Found;
+use crate::support::json::raw;
+use crate::support::text::{counted, digest};
+use findings::Found;
 use lab::Lab;
 use suspects::Suspects;
+use tally::Tally;
+pub use verdicts::judge;
 
 /// Units and cases: enough for a million assignments even on an SDK that rejects some seeds.
 const USUAL_SAMPLE: (usize, usize) = (64_000, 16_000);
 const STEPWISE_SAMPLE: (usize, usize) = (240, 1_000);
-const CASES_AT_ONCE: usize = 1024;
+/// A target may hang on so many cases, and on one more in every few hundred.
+const HANGS: usize = 32;
+const CASES_FOR_A_HANG: usize = 500;
+
+/// What a search came to.
+#[derive(Default)]
+pub struct Searched {
+    /// The targets that started. Suspects and tallies know them by their index.
+    names: Vec<String>,
+    found: Vec<Found>,
+    tallies: Vec<Tally>,
+    /// Stands for every input, and for the SDK that the others were compared with.
+    digest: String,
+}
+
+/// What has been seen so far.
+struct Evidence {
+    suspects: Suspects,
+    tallies: Vec<Tally>,
+    digest: String,
+}
+
+impl Evidence {
+    fn note_input(&mut self, input: &impl Serialize) {
+        self.digest = digest(raw(&(&self.digest, input)).get());
+    }
+}
 
 pub struct Search {
     pub seed: u64,
@@ -62,27 +96,28 @@ impl Search {
         fleet: &mut Fleet<'_>,
         mut population: Population,
         report: &mut DiffReport,
-    ) -> Result<Vec<Found>> {
+    ) -> Result<Searched> {
         fleet.start_containers().await;
-        let mut workers = Vec::new();
-        for (target, started) in
+        let mut started = Vec::new();
+        for (target, copies) in
             fleet.targets.iter().zip(join_all(fleet.targets.iter().map(|target| fleet.start_copies(target))).await)
         {
-            match started {
-                Ok(copies) => workers.push((target.name.clone(), copies)),
+            match copies {
+                Ok(copies) => started.push((target, copies)),
                 Err(problem) => report.targets[&target.name].problem = Some(problem),
             }
         }
         // The first is the baseline that the others are compared with.
-        workers.sort_by_key(|(name, _)| Some(name) != report.reference.as_ref());
-        workers.iter().for_each(|(name, copies)| report.targets[name] = copies[0].info.clone());
-        if workers.len() < 2 {
+        started.sort_by_key(|(target, _)| Some(&target.name) != report.reference.as_ref());
+        started.iter().for_each(|(target, copies)| report.targets[&target.name] = copies[0].info.clone());
+        if started.len() < 2 {
             report.gaps.push("fewer than two targets started, so there was nothing to compare".to_owned());
-            return Ok(Vec::new());
+            return Ok(Searched::default());
         }
 
-        let is_quick = |worker: &crate::execute::Worker| worker.batching && worker.link.capabilities.has("assign");
-        let stepwise = workers.iter().filter(|(_, copies)| !is_quick(&copies[0])).map(|(name, _)| name).join(", ");
+        let is_quick = |worker: &Worker| worker.batching && worker.link.capabilities.has("assign");
+        let stepwise = started.iter().filter(|(_, copies)| !is_quick(&copies[0]));
+        let stepwise = stepwise.map(|(target, _)| &target.name).join(", ");
         let (usual_units, usual_cases) = if stepwise.is_empty() { USUAL_SAMPLE } else { STEPWISE_SAMPLE };
         if !stepwise.is_empty() {
             report.notes.push(format!(
@@ -96,48 +131,35 @@ impl Search {
         let cases = self.share(self.cases.unwrap_or(if has_own_input { 0 } else { usual_cases }));
         report.cases = cases.clone().count();
 
-        let lab = Lab::new(workers, &fleet.progress);
-        let mut suspects = Suspects::default();
-        let differing = sweep::run(&lab, &population, self.share(population.chunks()), &mut suspects, report).await?;
+        let (tallies, digest) = (vec![Tally::default(); started.len()], started[0].0.sdk.clone());
+        let mut evidence = Evidence { suspects: Suspects::default(), tallies, digest };
+        let lab = Lab::new(fleet, started, HANGS + report.cases / CASES_FOR_A_HANG);
+        sweep::run(&lab, &population, self.share(population.chunks()), &mut evidence, report).await?;
         lab.begin("behaviour cases", report.cases);
-        let mut cut_short = vec![0; lab.names.len()];
-        for indices in &cases.chunks(CASES_AT_ONCE) {
-            let generated = indices.map(|index| cases::generate(self.seed, index as u64)).collect_vec();
-            explore(&lab, &generated, &mut suspects).await?.into_iter().for_each(|target| cut_short[target] += 1);
-        }
-        for (name, count) in lab.names.iter().zip(cut_short).filter(|(_, count)| *count > 0) {
-            let list = if count * 4 > report.cases { &mut report.gaps } else { &mut report.notes };
-            list.push(format!("{name} could not take every step of {count} of the {}", counted(report.cases, "case")));
-        }
-        let found = findings::investigate(&lab, suspects, &mut report.notes).await?;
+        explore::run(&lab, cases.map(|index| (index, cases::generate(self.seed, index as u64))), &mut evidence).await?;
+        let Evidence { suspects, tallies, digest } = evidence;
+        let found = findings::across_targets(&lab, fold::causes(&lab, suspects).await?).await?;
 
-        for target in
-            differing.into_iter().filter(|target| found.iter().all(|found| !found.owners.contains(&lab.names[*target])))
-        {
-            report.gaps.push(format!(
-                "the sweep found assignments of {} that differ, but no scenario replays them",
-                lab.names[target]
-            ));
-        }
-        for (name, info, faults) in lab.finish() {
-            if let Some(first) = faults.first {
-                report
-                    .gaps
-                    .push(format!("{name} broke the protocol {}, first with: {first}", counted(faults.count, "time")));
-            }
+        let names = lab.names.clone();
+        for ((name, info, gaps), tally) in lab.finish().zip(&tallies) {
+            report.gaps.extend(gaps.into_iter().chain(shortfalls(&name, tally, report.assignments[&name])));
             report.targets[&name] = info;
         }
-        Ok(found)
+        Ok(Searched { names, found, tallies, digest: digest.chars().take(8).collect() })
     }
 }
 
-/// Runs cases on every target, and keeps those on which two differ. Names a target for each case that it cut short.
-async fn explore(lab: &Lab<'_>, cases: &[Case], suspects: &mut Suspects) -> Result<Vec<usize>> {
-    let mut cut_short = Vec::new();
-    for (case, answers) in cases.iter().zip(lab.answer_everywhere(cases).await?) {
-        suspects.consider(case, &answers);
-        let was_stopped_by_the_sdk = |own: &[Answer]| own.last().is_some_and(|last| last.status != Status::Returned);
-        cut_short.extend(answers.iter().positions(|own| own.len() < case.steps.len() && !was_stopped_by_the_sdk(own)));
+/// A search that could compare too little of a target says nothing about it.
+fn shortfalls(name: &str, Tally { cases, units }: &Tally, assignments: u64) -> Vec<String> {
+    let mut found = Vec::new();
+    for (inputs, noun) in [(cases, "case"), (units, "unit")] {
+        let (left_out, all) = (inputs.not_compared, inputs.not_compared + inputs.compared());
+        if left_out * 4 > all {
+            found.push(format!("{left_out} of the {} could not be compared on {name}", counted(all as usize, noun)));
+        }
     }
-    Ok(cut_short)
+    if assignments == 0 && units.compared() > 0 {
+        found.push(format!("no assignment of {name} could be compared"));
+    }
+    found
 }

@@ -5,7 +5,7 @@
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::lab::Lab;
+use super::lab::{Lab, Patience};
 use super::suspects::Suspect;
 use crate::absmartly::cases::Case;
 use crate::absmartly::cases::traits::Traits;
@@ -15,7 +15,7 @@ use crate::compare::Answer;
 const LOOK_AHEAD: usize = 3;
 const ROUNDS: usize = 300;
 
-pub async fn shrink(lab: &Lab<'_>, suspects: Vec<Suspect>) -> Result<Vec<Suspect>> {
+pub async fn shrink(lab: &Lab<'_>, suspects: Vec<Suspect>, patience: Patience) -> Result<Vec<Suspect>> {
     let mut descents = suspects.into_iter().map(Descent::new).collect_vec();
     for _ in 0..ROUNDS {
         let offers = descents.iter_mut().map(Descent::offer).collect_vec();
@@ -27,7 +27,7 @@ pub async fn shrink(lab: &Lab<'_>, suspects: Vec<Suspect>) -> Result<Vec<Suspect
         if orders.is_empty() {
             break;
         }
-        let mut answers = lab.answer(&orders).await?.into_iter();
+        let mut answers = lab.answer(&orders, patience).await?.into_iter();
         for (descent, cases) in descents.iter_mut().zip(&offers) {
             descent.learn(cases, &answers.by_ref().take(cases.len()).collect_vec());
         }
@@ -80,8 +80,7 @@ impl Descent {
 
     /// `answers` has the two targets' answers to each case.
     fn learn(&mut self, cases: &[Case], answers: &[Vec<Vec<Answer>>]) {
-        let kept =
-            cases.iter().zip(answers).find_map(|(case, answers)| self.best.again(case, &answers[0], &answers[1]));
+        let kept = cases.iter().zip(answers).find_map(|(case, answers)| self.best.again(case, answers));
         if let Some(simpler) = kept {
             // The ones tried on speculation may still be worth taking.
             for case in cases {
@@ -100,7 +99,6 @@ mod tests {
 
     use super::*;
     use crate::absmartly::cases::generate;
-    use crate::absmartly::cases::symptom::differences;
 
     /// Two SDKs, the second of which raises on a call that follows `finalize`.
     fn answers(case: &Case) -> Vec<Vec<Answer>> {
@@ -117,7 +115,7 @@ mod tests {
         fn a_descent_keeps_the_symptom_and_ends_at_the_fewest_steps(seed: u64) {
             let failing = (0..).map(|index| generate(seed, index)).find_map(|case| {
                 let answers = answers(&case);
-                Some(Suspect::new(&case, [0, 1], differences(&case, &answers[0], &answers[1]).pop()?))
+                Suspect::all(&case, [0, 1], [&answers[0], &answers[1]]).pop()
             });
             let first = failing.unwrap();
             let mut descent = Descent::new(first.clone());

@@ -1,66 +1,81 @@
-//! Assigns many units on every target, a chunk at a time, and counts who gets another variant.
+//! Assigns many units on every target, a chunk at a time, and files each unit that gets another answer.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::time::Duration;
+use std::collections::BTreeMap;
 
 use anyhow::Result;
-use futures::future::join_all;
+use futures::future::try_join_all;
 use futures::{StreamExt, stream};
+use indexmap::IndexMap;
 use itertools::Itertools;
-use reqwest::Method;
-use serde::Deserialize;
+use serde_json::Value;
 
-use super::lab::{Bench, Lab};
-use super::suspects::Suspects;
-use crate::absmartly::cases::Case;
-use crate::absmartly::cases::population::{Chunk, Population, Request};
-use crate::compare::Status;
-use crate::execute::{Fault, reply};
+use super::Evidence;
+use super::assign::{self, Row};
+use super::lab::{Lab, Patience};
+use super::suspects::{Nature, Position, Suspect};
+use crate::absmartly::cases::population::{Chunk, Population};
+use crate::compare::{Answer, Status};
 use crate::report::findings::{DiffReport, Rebucketing};
+use crate::support::json::equal;
 
 /// Lets a quick target work ahead of a slow one, in bounded memory.
 const CHUNKS_AT_ONCE: usize = 6;
-/// For each target and class of id, so many differing units are replayed as scenarios.
-const EXAMPLES: usize = 40;
-const EXAMPLES_IN_A_CHUNK: usize = 4;
 
-/// Each unit's variants, or `None` where the SDK raised.
-type Rows = Vec<Option<Vec<i64>>>;
+/// Units compared and units differing, for two targets and a class of id.
+type Pairs = BTreeMap<(usize, usize, &'static str), (u64, u64)>;
 
-/// Returns the targets whose variants differed from the baseline's.
+/// One way in which two targets' rows for a unit differ.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Mismatch {
+    targets: [usize; 2],
+    /// The experiment with another variant; none where only one of the two failed.
+    experiment: Option<usize>,
+}
+
+struct Swept {
+    chunk: Chunk,
+    /// For each target, each unit's row.
+    rows: Vec<Vec<Row>>,
+    /// A suspect for each set of mismatches that are alike, with their units.
+    suspects: Vec<(Suspect, Position, Vec<usize>)>,
+}
+
 pub async fn run(
     lab: &Lab<'_>,
     population: &Population,
     indices: impl Iterator<Item = usize> + Clone,
-    suspects: &mut Suspects,
+    evidence: &mut Evidence,
     report: &mut DiffReport,
-) -> Result<BTreeSet<usize>> {
+) -> Result<()> {
     lab.begin("assignment sweep", indices.clone().count());
-    let assigned = stream::iter(indices).map(async |index| {
-        let chunk = population.chunk(index)?;
-        let rows = join_all((0..lab.names.len()).map(async |target| {
-            let rows = assign(&mut *lab.bench(target).await, &chunk).await;
-            lab.advance(target, 1);
-            rows
-        }));
-        let rows: Vec<Rows> = rows.await.into_iter().try_collect()?;
-        anyhow::Ok((chunk, rows))
-    });
-    let mut assigned = std::pin::pin!(assigned.buffered(CHUNKS_AT_ONCE));
-    let mut tally = Tally::default();
-    let mut has_units = false;
-    while let Some((chunk, rows)) = assigned.next().await.transpose()? {
-        has_units = true;
-        tally.add(&chunk, &rows);
-    }
-
-    for (target, name) in lab.names.iter().enumerate() {
-        report.assignments[name] = tally.compared.get(&target).copied().unwrap_or(0);
-        if has_units && report.assignments[name] == 0 {
-            report.gaps.push(format!("no assignment of {name} could be compared"));
+    let swept = stream::iter(indices).map(async |index| sweep(lab, population.chunk(index)?, index).await);
+    let mut swept = std::pin::pin!(swept.buffered(CHUNKS_AT_ONCE));
+    let mut pairs = Pairs::new();
+    while let Some(Swept { chunk, rows, suspects }) = swept.next().await.transpose()? {
+        evidence.note_input(&(&chunk.units, &chunk.experiments));
+        let mut clusters = vec![vec![Vec::new(); chunk.units.len()]; rows.len()];
+        for (suspect, position, units) in suspects {
+            let (target, cluster) = (suspect.targets[1], evidence.suspects.add(suspect, position));
+            units.into_iter().for_each(|unit| clusters[target][unit].push(cluster));
+        }
+        for unit in 0..chunk.units.len() {
+            let answered = rows.iter().positions(|own| own[unit] != Row::Unanswered).collect_vec();
+            let assigned = rows.iter().filter(|own| own[unit].variants().is_some()).count();
+            for (target, own) in rows.iter().enumerate() {
+                let is_compared = answered.len() > 1 && answered.contains(&target);
+                evidence.tallies[target].units.add(std::mem::take(&mut clusters[target][unit]), is_compared);
+                let compared = own[unit].variants().filter(|_| assigned > 1);
+                report.assignments[&lab.names[target]] += compared.map_or(0, |variants| variants.len() as u64);
+            }
+            let class = chunk.class(unit);
+            for (first, second) in answered.into_iter().tuple_combinations() {
+                let (units, differing) = pairs.entry((first, second, class)).or_default();
+                *units += 1;
+                *differing += u64::from(!places(&rows[first][unit], &rows[second][unit]).is_empty());
+            }
         }
     }
-    let shares = tally.pairs.iter().map(|(&(first, second, class), &(units, differing))| Rebucketing {
+    let shares = pairs.into_iter().map(|((first, second, class), (units, differing))| Rebucketing {
         sdks: [first, second].map(|target| lab.names[target].clone()),
         class: class.to_owned(),
         units,
@@ -68,116 +83,100 @@ pub async fn run(
         share: differing as f64 / units as f64,
     });
     report.rebucketing = shares.collect();
-    super::explore(lab, &tally.examples, suspects).await?;
-    Ok(tally.differing)
+    Ok(())
 }
 
-async fn assign(bench: &mut Bench, chunk: &Chunk) -> Result<Rows> {
-    if !bench.worker.link.capabilities.has("assign") {
-        let scenarios: Vec<_> =
-            (0..chunk.units.len()).map(|unit| chunk.case(unit, &chunk.experiments).scenario()).try_collect()?;
-        let rows = bench.answer(&scenarios.iter().collect_vec()).await.into_iter().map(|answers| {
-            let variants = answers
-                .iter()
-                .skip(1)
-                .map(|answer| answer.result.as_i64().filter(|_| answer.status == Status::Returned));
-            variants.collect::<Option<Vec<_>>>().filter(|variants| variants.len() == chunk.experiments.len())
-        });
-        return Ok(rows.collect());
-    }
+async fn sweep(lab: &Lab<'_>, chunk: Chunk, index: usize) -> Result<Swept> {
+    let (everyone, units) = (lab.everyone(), (0..chunk.units.len()).collect_vec());
+    let rows = try_join_all(everyone.iter().map(|target| assign::rows(lab, *target, &chunk, &units))).await?;
+    let differing = units.iter().map(|unit| (*unit, rows.iter().map(|own| &own[*unit]).collect_vec()));
+    let differing = differing.map(|(unit, first)| (unit, mismatches(&first), first));
+    let differing = differing.filter(|(_, found, _)| !found.is_empty()).collect_vec();
 
-    let mut rows: Rows = vec![Some(Vec::new()); chunk.units.len()];
-    for request in chunk.requests() {
-        let mut more = Rows::new();
-        if !bench.worker.is_given_up() {
-            match post(bench, &request, chunk.units.len()).await {
-                Ok(rows) => more = rows,
-                Err(fault) if fault.is_silence() => {
-                    let healthy = bench.worker.is_healthy().await;
-                    bench.worker.recover(format!("{fault} (in the assignment sweep)"), healthy).await;
-                }
-                Err(fault) => bench.faults.add(fault),
-            }
-        }
-        more.resize(rows.len(), None);
-        for (row, more) in rows.iter_mut().zip(more) {
-            *row = row.take().zip(more).map(|(row, more)| if row.is_empty() { more } else { [row, more].concat() });
-        }
-    }
-    Ok(rows)
-}
+    // Each difference is asked for again, so that one by chance is never taken for one of a steady cause.
+    let replays = try_join_all(everyone.iter().map(async |target| {
+        let own = differing.iter().filter(|(_, found, _)| found.iter().any(|found| found.targets.contains(target)));
+        let own = own.map(|(unit, ..)| *unit).collect_vec();
+        let rows = assign::rows(lab, *target, &chunk, &own).await?;
+        anyhow::Ok(own.into_iter().zip(rows).collect::<BTreeMap<_, _>>())
+    }));
+    let replays = replays.await?;
 
-/// No rows when the SDK rejects the payload.
-async fn post(bench: &Bench, request: &Request<'_>, units: usize) -> Result<Rows, Fault> {
-    #[derive(Deserialize)]
-    struct Assigned {
-        result: Rows,
-    }
-    let (status, body) = bench.worker.link.client.send(Method::POST, "/assign", Some(request), Duration::ZERO).await?;
-    if status != 200 {
-        return reply::single(status, &body).map(|_| Rows::new());
-    }
-    let rows = serde_json::from_str(&body).map(|Assigned { result }| result).ok();
-    rows.filter(|rows| rows.len() == units && rows.iter().flatten().all(|row| row.len() == request.experiments.len()))
-        .ok_or_else(|| {
-            Fault::Protocol(format!("/assign must give each unit's variants, not {}", reply::excerpt(&body)))
-        })
-}
-
-#[derive(Default)]
-struct Tally {
-    /// The assignments of each target that another target also made.
-    compared: HashMap<usize, u64>,
-    /// Units compared and units differing, for two targets and a class of id.
-    pairs: BTreeMap<(usize, usize, &'static str), (u64, u64)>,
-    differing: BTreeSet<usize>,
-    examples: Vec<Case>,
-    examples_taken: HashMap<(usize, &'static str, bool), usize>,
-}
-
-impl Tally {
-    fn add(&mut self, chunk: &Chunk, rows: &[Rows]) {
-        let mut taken_here = HashMap::new();
-        for unit in 0..chunk.units.len() {
-            let class = chunk.class(unit);
-            let answered =
-                rows.iter().enumerate().filter_map(|(target, rows)| Some((target, rows[unit].as_ref()?))).collect_vec();
-            for (target, row) in answered.iter().filter(|_| answered.len() > 1) {
-                *self.compared.entry(*target).or_default() += row.len() as u64;
-            }
-            for ((first, first_row), (second, second_row)) in answered.iter().tuple_combinations() {
-                let (units, differing) = self.pairs.entry((*first, *second, class)).or_default();
-                (*units, *differing) = (*units + 1, *differing + u64::from(first_row != second_row));
-            }
-
-            let Some((_, baseline)) = answered.first() else { continue };
-            for (target, row) in
-                rows.iter().map(|rows| &rows[unit]).enumerate().filter(|(_, row)| row.as_ref() != Some(baseline))
-            {
-                self.differing.extend(row.as_ref().map(|_| target));
-                let kind = (target, class, row.is_none());
-                let (taken, here) = (self.examples_taken.entry(kind).or_default(), taken_here.entry(kind).or_insert(0));
-                if *taken == EXAMPLES || *here == EXAMPLES_IN_A_CHUNK {
-                    continue;
-                }
-                (*taken, *here) = (*taken + 1, *here + 1);
-                self.examples.push(match row {
-                    // The experiment with the most variants is the least likely to agree by chance while the id shrinks.
-                    Some(row) => {
-                        let experiments = chunk
-                            .experiments
-                            .iter()
-                            .zip(row.iter().zip(*baseline))
-                            .filter(|(_, (own, usual))| own != usual);
-                        let widest = experiments
-                            .map(|(experiment, _)| experiment)
-                            .max_by_key(|experiment| experiment["split"].as_array().map(Vec::len));
-                        chunk.case(unit, widest.map_or(&[], std::slice::from_ref))
-                    }
-                    None if *taken == 1 && unit == 0 => chunk.case(unit, &chunk.experiments),
-                    None => chunk.case(unit, &chunk.experiments[unit % chunk.experiments.len()..][..1]),
-                });
-            }
+    let mut alike: IndexMap<_, ([&Row; 2], Vec<usize>)> = IndexMap::new();
+    for (unit, found, first) in &differing {
+        let second = first.iter().zip(&replays).map(|(first, own)| own.get(unit).unwrap_or(first)).collect_vec();
+        let later = mismatches(&second).into_iter().filter(|again| !found.contains(again)).collect_vec();
+        let likeness = chunk.likeness(*unit);
+        let seen = found.iter().map(|found| (found, first)).chain(later.iter().map(|found| (found, &second)));
+        for (mismatch, rows) in seen {
+            let holds_still = |target: &usize| {
+                !places(first[*target], second[*target])
+                    .iter()
+                    .any(|place| place.is_none() || *place == mismatch.experiment)
+            };
+            let is_steady = mismatch.targets.iter().all(holds_still);
+            let rows = mismatch.targets.map(|target| rows[target]);
+            let key = (*mismatch, likeness.clone(), is_steady, *rows[1] == Row::Failed);
+            alike.entry(key).or_insert((rows, Vec::new())).1.push(*unit);
         }
     }
+
+    let mut suspects = Vec::new();
+    for ((mismatch, _, is_steady, _), (rows, units)) in alike {
+        let suspect = describe(lab, &chunk, units[0], mismatch, rows).await?;
+        let nature = if is_steady { suspect.nature } else { Nature::Flaky };
+        // The experiment with the most variants is the least likely to agree by chance while the id shrinks.
+        let variants = suspect.case.experiments[0]["split"].as_array().map_or(0, Vec::len);
+        let position = [usize::MAX - variants, index, units[0], mismatch.experiment.unwrap_or(0)];
+        suspects.push((Suspect { from_sweep: true, nature, ..suspect }, position, units));
+    }
+    everyone.into_iter().for_each(|target| lab.advance(target, 1));
+    Ok(Swept { chunk, rows, suspects })
+}
+
+/// Each target against the baseline. Where that gave no variants, the others are still compared among themselves.
+fn mismatches(rows: &[&Row]) -> Vec<Mismatch> {
+    let mut found = Vec::new();
+    let stand_in = rows.iter().position(|row| row.variants().is_some()).filter(|target| *target > 0);
+    for baseline in [0].into_iter().chain(stand_in) {
+        // One that fails as the baseline does has agreed.
+        for target in (1..rows.len()).filter(|target| baseline == 0 || rows[*target] != rows[0]) {
+            let places = places(rows[baseline], rows[target]).into_iter();
+            found.extend(places.map(|experiment| Mismatch { targets: [baseline, target], experiment }));
+        }
+    }
+    found
+}
+
+/// The experiments in which two rows differ; `None` stands for all of them.
+fn places(a: &Row, b: &Row) -> Vec<Option<usize>> {
+    match (a, b) {
+        (Row::Variants(a), Row::Variants(b)) => a.iter().zip(b).positions(|(a, b)| !equal(a, b)).map(Some).collect(),
+        (Row::Variants(_), Row::Failed) | (Row::Failed, Row::Variants(_)) => vec![None],
+        _ => Vec::new(),
+    }
+}
+
+/// The mismatch as a difference in a case. A row does not say where or how an SDK failed, so that case is run.
+async fn describe(lab: &Lab<'_>, chunk: &Chunk, unit: usize, mismatch: Mismatch, rows: [&Row; 2]) -> Result<Suspect> {
+    let Mismatch { targets, experiment } = mismatch;
+    if experiment.is_none() {
+        let case = chunk.case(unit, &chunk.experiments);
+        let mut answers = lab.answer(&[(&case, &targets[..])], Patience::Full).await?.concat();
+        // Another variant before the failure would hide it.
+        answers.iter_mut().flatten().for_each(|answer| answer.result = Value::Null);
+        if let Some(suspect) = Suspect::all(&case, targets, [&answers[0], &answers[1]]).pop() {
+            return Ok(suspect);
+        }
+    }
+    let place = experiment.unwrap_or(0);
+    let [baseline, other] = rows.map(|row| {
+        let failure = Answer { status: Status::Raised, ..Answer::default() };
+        let peek =
+            row.variants().map_or(failure, |variants| Answer { result: variants[place].clone(), ..Answer::default() });
+        [Answer::default(), peek]
+    });
+    let case = chunk.case(unit, &chunk.experiments[place..=place]);
+    let suspect = Suspect::all(&case, targets, [&baseline, &other]).pop().expect("the rows differ in this place");
+    Ok(Suspect { nature: if experiment.is_some() { Nature::Steady } else { Nature::Flaky }, ..suspect })
 }

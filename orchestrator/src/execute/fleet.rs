@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::{Capabilities, Client, Fault, Link, Progress, Worker};
 use crate::absmartly::collector::Collector;
+use crate::absmartly::incumbent::Incumbent;
 use crate::config::Settings;
 use crate::config::targets::{Origin, Target};
 use crate::config::urls::is_loopback;
@@ -152,7 +153,10 @@ impl<'a> Fleet<'a> {
         };
 
         let mut info = TargetInfo::planned(target);
-        info.capabilities = capabilities.0.keys().filter(|name| capabilities.has(name)).cloned().collect();
+        let incumbent = Incumbent::recognize(&client, &capabilities, &health).await;
+        let is_lacking = |name: &str| incumbent.as_ref().is_some_and(|incumbent| incumbent.lacking.contains(&name));
+        let announced = capabilities.0.keys().filter(|name| capabilities.has(name));
+        info.capabilities = announced.filter(|name| !is_lacking(name)).cloned().collect();
         let start = installed.map(|installed| {
             (info.version, info.commit) = (installed.version, installed.commit);
             installed.start
@@ -160,7 +164,7 @@ impl<'a> Fleet<'a> {
         if let Some(version) = health["sdkVersion"].as_str() {
             info.version = Some(version.trim_start_matches('v').chars().take(100).collect());
         }
-        let link = Link { client, capabilities, collector };
+        let link = Link { client, capabilities, collector, incumbent, creation_fault: Default::default() };
         let mut worker = Worker::new(link, info, start.zip(process), log.clone(), self.settings);
         worker.in_flight_limit = worker.in_flight_limit.min(most_requests);
         Ok(worker)

@@ -13,6 +13,7 @@ use serde_json::{Map, Value};
 
 use crate::absmartly::actions::{ASYNC_CREATION, Kind};
 use crate::absmartly::collector::Collector;
+use crate::absmartly::incumbent::Incumbent;
 use crate::absmartly::wire::Exchange;
 use crate::compare::{Answer, Status};
 use crate::suite::{Scenario, Step};
@@ -28,6 +29,9 @@ pub use worker::Worker;
 pub enum Fault {
     #[error("unsupported: {0}")]
     Unsupported(String),
+    /// The wrapper answers for its SDK here. Known failures list the name as a capability.
+    #[error("the wrapper cannot show {0}")]
+    Hidden(&'static str),
     #[error("protocol error: {0}")]
     Protocol(String),
     #[error("the wrapper gave no whole reply within {0}")]
@@ -76,6 +80,9 @@ pub struct Link {
     pub capabilities: Capabilities,
     /// Present when the wrapper can use it.
     pub collector: Option<Collector>,
+    pub incumbent: Option<Incumbent>,
+    /// Why it can create no context at all, once a refused creation has raised the question.
+    pub creation_fault: tokio::sync::OnceCell<Option<Fault>>,
 }
 
 #[derive(Default)]

@@ -1,5 +1,9 @@
 //! Tells the SDK's answers from the wrapper's and the transport's faults.
 
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -12,7 +16,7 @@ use crate::support::secrets;
 const EVENTS_LIMIT: usize = 10_000;
 /// Leaves room for the batch around a value from a scenario.
 const REPLY_NESTING_LIMIT: usize = NESTING_LIMIT + 10;
-const MESSAGE_LIMIT: usize = 2000;
+const MESSAGE_LIMIT: usize = 200_000;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -31,7 +35,7 @@ pub fn single(status: u16, text: &str) -> Result<Answer, Fault> {
     let body = match text.trim_start().starts_with('{').then(|| serde_json::from_str(text)) {
         Some(Ok(body)) => body,
         // Real wrappers send errors as plain text and HTML too.
-        _ if status >= 400 => Body { error: text.trim().into(), ..Body::default() },
+        _ if status >= 400 => Body { error: visible_text(text.trim()).into(), ..Body::default() },
         Some(Err(error)) => {
             return Err(Fault::Protocol(format!("the reply is not valid JSON ({error}): {}", excerpt(text))));
         }
@@ -40,6 +44,21 @@ pub fn single(status: u16, text: &str) -> Result<Answer, Fault> {
         }
     };
     interpret(status, body)
+}
+
+/// The words of a web framework's error page, which may follow kilobytes of styles.
+fn visible_text(reply: &str) -> String {
+    static PAGE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i)^<(!doctype|html)").expect("the pattern is valid"));
+    static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?is)<style.*?</style>|<script.*?</script>|<!--.*?-->|<[!/a-z][^>]*>")
+            .expect("the pattern is valid")
+    });
+    if !PAGE.is_match(reply) {
+        return reply.to_owned();
+    }
+    let text = MARKUP.replace_all(reply, " ");
+    text.split_whitespace().map(|word| quick_xml::escape::unescape(word).unwrap_or(word.into())).join(" ")
 }
 
 pub fn batch(text: &str) -> Result<Vec<Vec<Result<Answer, Fault>>>, Fault> {
@@ -81,13 +100,21 @@ fn interpret(status: u16, body: Body) -> Result<Answer, Fault> {
         (200..300, Some(message)) => {
             protocol(format!("an HTTP {status} reply carries an error: {}", excerpt(&message)))
         }
-        (501, message) => Err(Fault::Unsupported(secrets::redact(message.unwrap_or_default()))),
+        (501, message) => {
+            Err(Fault::Unsupported(secrets::redact(message.unwrap_or_default()).chars().take(2000).collect()))
+        }
         (504, _) if body.hung => Ok(Answer { status: Status::Hung, ..Answer::default() }),
         (502..=504, _) => Err(gateway_fault(status)),
         (400..600, Some(message))
             if !from_transport && !body.wrapper_fault && (!message.is_empty() || body.events.is_some()) =>
         {
-            Ok(Answer { status: Status::Raised, message, events, ..Answer::default() })
+            Ok(Answer {
+                status: Status::Raised,
+                message,
+                events,
+                hides_events: body.events.is_none(),
+                result: Value::Null,
+            })
         }
         (_, message) => {
             protocol(format!("HTTP {status} is not the SDK's answer: {}", excerpt(&message.unwrap_or_default())))

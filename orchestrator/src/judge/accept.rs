@@ -5,9 +5,12 @@ use itertools::Itertools;
 use super::editor::Scope;
 use super::explains;
 use super::known::{Case, Impact, Item, Kind};
+use super::known_finding::KnownFinding;
+use super::layers::{REGISTRY, source_word};
+use crate::compare::{Status, error_kind};
 use crate::config::targets::sdk_of;
 use crate::report::findings::{DiffReport, Finding};
-use crate::report::{Outcome, Report, ScenarioResult, UNSUPPORTED_PATH, Verdict};
+use crate::report::{Outcome, Report, ScenarioResult, TargetInfo, UNSUPPORTED_PATH, Verdict};
 use crate::suite::BUNDLED;
 use crate::suite::select::Filter;
 
@@ -37,7 +40,7 @@ pub fn changes_for_run(report: &Report, targets: &[&String], filter: &Filter, ed
             builds.iter().any(|other| *other != target && report.targets[*other].version == info.version);
         let versions = release.filter(|_| !is_pinned_too).and_then(|version| format!("={version}").parse().ok());
         // A branch usually has the last release's version, so only its spelling tells it apart.
-        Scope { target: (versions.is_none() && !holds_for_all).then(|| target.clone()), versions }
+        Scope { target: (versions.is_none() && !holds_for_all).then(|| target.clone()), versions, source: None }
     };
     let items = |name| {
         unlisted(report, name, filter).into_iter().map(|found| found.item).collect::<std::collections::HashSet<_>>()
@@ -58,10 +61,10 @@ pub fn changes_for_run(report: &Report, targets: &[&String], filter: &Filter, ed
                 |name: &String| report.stale.iter().any(|other| other.target == *name && other.item == stale.item);
             let unchanged = builds.iter().filter(|name| !is_stale_for(name)).collect_vec();
             if entry.bundled && !edits_bundled {
-                changes.switch_off.push((stale.item.clone(), scope(target, unchanged.is_empty())));
+                changes.switch_off.push((stale.item.clone(), only_this_build(&report.targets[*target])));
                 continue;
             }
-            let listed = Scope { versions: entry.versions.clone(), target: entry.target.clone() };
+            let listed = Scope { versions: entry.versions.clone(), target: entry.target.clone(), source: None };
             for name in unchanged.into_iter().filter(|_| listed == Scope::default()) {
                 let moved = Unlisted {
                     item: stale.item.clone(),
@@ -77,25 +80,49 @@ pub fn changes_for_run(report: &Report, targets: &[&String], filter: &Filter, ed
     changes
 }
 
-pub fn changes_for_diff(diff: &DiffReport, targets: &[&String], filter: &Filter, prune: bool) -> Changes {
+/// One build's fix says nothing of the others, whether or not they ran beside it.
+fn only_this_build(info: &TargetInfo) -> Scope {
+    let release = info.version.as_ref().filter(|_| info.source == REGISTRY);
+    Scope {
+        versions: release.and_then(|version| format!("={version}").parse().ok()),
+        target: None,
+        source: Some(source_word(info).unwrap_or(&info.source).to_owned()),
+    }
+}
+
+/// `listed` are the findings that the targets' file has now.
+pub fn changes_for_diff(
+    diff: &DiffReport,
+    targets: &[&String],
+    filter: &Filter,
+    prune: bool,
+    listed: &[&KnownFinding],
+) -> Changes {
     let is_wanted = |finding: &&Finding| {
         finding.unlisted.iter().any(|name| targets.contains(&name))
             && (filter.matches(&finding.id, &[]) || filter.matches(&finding.file, &[]))
     };
-    let listing = |finding: &Finding| Unlisted {
-        item: Item::Finding(finding.id.clone()),
-        kind: Kind::SdkBug,
-        impact: finding.impact,
-        reason: None,
-    };
+    let listings = diff.findings.iter().filter(is_wanted).flat_map(|finding| {
+        let own = finding.listings.iter().filter(|listing| targets.contains(&&listing.target));
+        let by_id = finding.listings.is_empty().then(|| KnownFinding::Id(finding.id.clone()));
+        own.map(|listing| listing.finding.clone()).chain(by_id).map(|listing| (listing, finding.impact))
+    });
+    let listings = listings.collect_vec();
+    let is_outdated = |old: &KnownFinding| listings.iter().any(|(new, _)| old.is_outdated_by(new));
     let is_unmet_by = |id: &String, target: &String| {
         Some(target) == diff.reference.as_ref() || diff.unmet.get(target).is_some_and(|ids| ids.contains(id))
     };
     let unmet = targets.iter().filter_map(|target| diff.unmet.get(*target)).flatten();
     let unmet = unmet.filter(|id| prune && targets.iter().all(|target| is_unmet_by(id, target)));
+    let unmet = unmet.collect_vec();
+    let gone = listed.iter().filter(|old| is_outdated(old) || unmet.iter().any(|id| *id == old.id()));
+    let add = listings.iter().filter(|(listing, _)| !is_outdated(listing)).map(|(listing, impact)| {
+        let item = Item::Finding(listing.clone());
+        (Unlisted { item, kind: Kind::SdkBug, impact: *impact, reason: None }, Scope::default())
+    });
     Changes {
-        add: diff.findings.iter().filter(is_wanted).map(|finding| (listing(finding), Scope::default())).collect(),
-        remove: unmet.map(|id| (Item::Finding(id.clone()), None)).collect(),
+        add: add.collect(),
+        remove: gone.map(|old| (Item::Finding((*old).clone()), None)).collect(),
         ..Changes::default()
     }
 }
@@ -118,7 +145,8 @@ fn unlisted(report: &Report, target: &str, filter: &Filter) -> Vec<Unlisted> {
             found.extend(cell.missing.iter().map(lacks));
         }
         for failure in cell.failures.iter().filter(|failure| failure.known.is_none()) {
-            found.push(case(result, failure.step, &failure.field, &failure.seen(), false));
+            let error = failure.error.as_deref().filter(|_| failure.field != UNSUPPORTED_PATH);
+            found.push(unlisted_case(result, case(result, failure.step, &failure.field, &failure.seen(), error)));
         }
         let mut listed: Vec<(usize, &str)> = Vec::new();
         for divergence in divergences.get(&result.name).into_iter().flatten() {
@@ -127,23 +155,32 @@ fn unlisted(report: &Report, target: &str, filter: &Filter) -> Vec<Unlisted> {
                 listed.iter().any(|(step, cause)| *step == divergence.step && explains(cause, &divergence.path));
             if let (Some(own), false) = (own, explained) {
                 listed.push((divergence.step, &divergence.path));
-                found.push(case(result, divergence.step, &divergence.path, &own.value, true));
+                let answers = cell.transcript.as_deref().and_then(|id| result.parsed_transcripts().remove(id));
+                let answer = answers.as_ref().and_then(|answers| answers.get(divergence.step));
+                let error = answer.filter(|answer| answer.status == Status::Raised).map(|answer| &*answer.message);
+                let case = case(result, divergence.step, &divergence.path, &own.value, error);
+                found.push(unlisted_case(result, Case { divergence: true, ..case }));
             }
         }
     }
     found.into_iter().unique_by(|unlisted| unlisted.item.clone()).collect()
 }
 
-fn case(result: &ScenarioResult, step: usize, path: &str, seen: &serde_json::Value, divergence: bool) -> Unlisted {
-    let case = Case {
+fn case(result: &ScenarioResult, step: usize, path: &str, seen: &serde_json::Value, error: Option<&str>) -> Case {
+    Case {
         scenario: if result.name.contains('*') { globset::escape(&result.name) } else { result.name.clone() },
         step: Some(step),
         path: path.to_owned(),
         seen: seen.to_string(),
-        divergence,
+        error: error.map(error_kind::wording),
+        divergence: false,
         varies: false,
         file: Some(result.file.clone()).filter(|file| !file.starts_with(BUNDLED)),
-    };
-    let kind = if path == UNSUPPORTED_PATH { Kind::MissingFeature } else { Kind::SdkBug };
-    Unlisted { item: Item::Case(case), kind, impact: Impact::of(result.action(step), path), reason: None }
+    }
+}
+
+fn unlisted_case(result: &ScenarioResult, case: Case) -> Unlisted {
+    let kind = if case.path == UNSUPPORTED_PATH { Kind::MissingFeature } else { Kind::SdkBug };
+    let impact = Impact::of(case.step.map_or("", |step| result.action(step)), &case.path);
+    Unlisted { item: Item::Case(case), kind, impact, reason: None }
 }

@@ -12,6 +12,7 @@ use semver::VersionReq;
 use serde::{Deserialize, Serialize};
 
 use super::known::{Case, Impact, Item, Kind, KnownFile, VERSION};
+use super::known_finding::KnownFinding;
 use crate::support::files::parse_toml;
 use crate::support::text_file::{TextFile, edited};
 
@@ -23,6 +24,8 @@ pub const UNREVIEWED: &str = "Accepted without review. Replace this with the cau
 pub struct Scope {
     pub versions: Option<VersionReq>,
     pub target: Option<String>,
+    /// Only for `[[fixed]]`.
+    pub source: Option<String>,
 }
 
 #[derive(Clone, PartialEq, Serialize)]
@@ -109,13 +112,8 @@ impl Editor {
 
     /// Removes the item from the entries of this scope, or from all without one. An entry goes with its last item.
     pub fn remove(&mut self, item: &Item, scope: Option<&Scope>) -> Result<bool> {
-        Ok(self.remove_from("known", item, scope))
-    }
-
-    /// As `remove`, for `[[fixed]]` entries.
-    #[allow(dead_code)]
-    pub fn unmark_fixed(&mut self, item: &Item, scope: Option<&Scope>) -> Result<bool> {
-        Ok(self.remove_from("fixed", item, scope))
+        let is_chosen = |entry: &Entry| entry.cause.is_some() && scope.is_none_or(|scope| entry.scope == *scope);
+        Ok(self.mark_removed(&self.places(item, is_chosen)))
     }
 
     /// Says whether anything had changed.
@@ -146,11 +144,6 @@ impl Editor {
     fn mark_removed(&mut self, places: &[(usize, usize)]) -> bool {
         places.iter().for_each(|&(entry, position)| self.entries[entry].items[position].is_removed = true);
         !places.is_empty()
-    }
-
-    fn remove_from(&mut self, section: &str, item: &Item, scope: Option<&Scope>) -> bool {
-        let is_chosen = |entry: &Entry| entry.section() == section && scope.is_none_or(|scope| entry.scope == *scope);
-        self.mark_removed(&self.places(item, is_chosen))
     }
 
     fn insert(&mut self, item: &Item, cause: Option<Cause>, scope: &Scope) -> bool {
@@ -186,7 +179,7 @@ fn entries(text: &str, name: &str) -> Result<Vec<Entry>> {
         fixed: Vec<Scope>,
     }
     let (file, scopes) = (KnownFile::parse(text, name)?, parse_toml::<Scopes>(text, name)?);
-    let entry = |cause, scope, cases: Vec<Case>, capabilities: Vec<String>, findings: Vec<String>| {
+    let entry = |cause, scope, cases: Vec<Case>, capabilities: Vec<String>, findings: Vec<KnownFinding>| {
         let names = capabilities.into_iter().map(Item::Capability).chain(findings.into_iter().map(Item::Finding));
         Entry { cause, scope, items: cases.into_iter().map(Item::Case).chain(names).map(Listed::new).collect() }
     };

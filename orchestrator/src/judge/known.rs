@@ -9,7 +9,9 @@ use semver::VersionReq;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::known_finding::KnownFinding;
 use crate::absmartly::actions::gives_variant;
+use crate::compare::error_kind;
 use crate::support::bundled;
 use crate::support::files::{INPUT_LIMIT, parse_toml, read_text};
 use crate::support::json::is_default;
@@ -48,9 +50,9 @@ pub struct Entry {
     pub cases: Vec<Case>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub capabilities: Vec<String>,
-    /// The ids of findings of `diff`.
+    /// Findings of `diff`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub findings: Vec<String>,
+    pub findings: Vec<KnownFinding>,
     /// Set in reports, for an entry that comes with the tool.
     #[serde(default, skip_serializing_if = "is_default")]
     pub bundled: bool,
@@ -62,6 +64,8 @@ pub struct Fixed {
     #[schemars(with = "Option<String>")]
     pub versions: Option<VersionReq>,
     pub target: Option<String>,
+    /// Where the build comes from: `registry`, `url`, `compose`, `git+URL#COMMIT`, or a path relative to this file.
+    pub source: Option<String>,
     #[serde(default)]
     pub cases: Vec<Case>,
     #[serde(default)]
@@ -114,6 +118,9 @@ pub struct Case {
     pub path: String,
     /// The wrong value, as JSON text.
     pub seen: String,
+    /// The SDK's error, where `*` stands for any text. Left out, any error.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
     /// Whether it differs from other SDKs where the scenario expects nothing.
     #[serde(default, skip_serializing_if = "is_default")]
     pub divergence: bool,
@@ -131,7 +138,7 @@ pub struct Case {
 pub enum Item {
     Case(Case),
     Capability(String),
-    Finding(String),
+    Finding(KnownFinding),
 }
 
 impl Impact {
@@ -156,6 +163,10 @@ impl Case {
         serde_json::from_str(&self.seen).unwrap_or_default()
     }
 
+    pub fn allows_error(&self, message: &str) -> bool {
+        self.error.as_ref().is_none_or(|pattern| error_kind::matches(pattern, message))
+    }
+
     pub fn names(&self, scenario: &str) -> bool {
         self.scenario == scenario || self.glob().is_some_and(|glob| glob.is_match(scenario))
     }
@@ -168,7 +179,7 @@ impl Case {
 impl KnownFile {
     pub fn parse(text: &str, name: &str) -> Result<Self> {
         // An emptied file lists nothing.
-        if text.trim().is_empty() {
+        if text.lines().map(str::trim).all(|line| line.is_empty() || line.starts_with('#')) {
             return Ok(Self::default());
         }
         let file: Self = parse_toml(text, name)?;

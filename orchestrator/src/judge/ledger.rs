@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::known::{Case, Entry, Item};
 use crate::compare::Answer;
-use crate::report::{Outcome, Report, ScenarioResult, Stale};
+use crate::report::{Cell, Failure, Outcome, Report, ScenarioResult, Stale};
 use crate::support::json::equal;
 
 struct Line<'a> {
@@ -51,8 +51,14 @@ impl<'a> Ledger<'a> {
     }
 
     /// The entry that lists this very failure.
-    pub fn failure(&mut self, scenario: &str, step: usize, path: &str, actual: &Value) -> Option<usize> {
-        self.confirm(scenario, |line| line.is_at(step) && line.case.path == path && equal(&line.seen, actual))
+    pub fn failure(&mut self, scenario: &str, failure: &Failure) -> Option<usize> {
+        let (seen, message) = (failure.seen(), failure.error.as_deref().unwrap_or(""));
+        self.confirm(scenario, |line| {
+            line.is_at(failure.step)
+                && line.case.path == failure.field
+                && equal(&line.seen, &seen)
+                && line.case.allows_error(message)
+        })
     }
 
     /// The entry that accepts what this answer holds at a path that `explains` the divergence.
@@ -88,6 +94,19 @@ impl<'a> Ledger<'a> {
         found.first().map(|&index| self.lines[index].entry)
     }
 
+    /// Whether another fault keeps the cell from showing that the line's own is gone.
+    fn is_masked(&self, line: &Line, cell: &Cell, steps: usize) -> bool {
+        let step = line.case.step.unwrap_or(usize::MAX);
+        let is_unreached = match line.case.step {
+            Some(step) => (cell.steps_run..steps).contains(&step),
+            None => cell.steps_run < steps,
+        };
+        // A bundled case that goes stale is filed as fixed, which takes a build that is otherwise as bundled.
+        let is_foreign =
+            |failure: &Failure| failure.step <= step && failure.known.is_none_or(|entry| !self.entries[entry].bundled);
+        is_unreached || self.entries[line.entry].bundled && cell.failures.iter().any(is_foreign)
+    }
+
     pub fn stale(&self, target: &str, report: &Report) -> Vec<Stale> {
         let results: HashMap<_, _> = report.results.iter().map(|result| (result.name.as_str(), result)).collect();
         let unselected: HashSet<_> = report.suite.unselected.iter().map(String::as_str).collect();
@@ -108,7 +127,8 @@ impl<'a> Ledger<'a> {
             };
             let cells = || named.iter().filter_map(|result| result.sdks.get(target));
             let untried = cells().any(|cell| matches!(cell.outcome, Outcome::Error | Outcome::NotRun))
-                || !named.is_empty() && cells().all(|cell| !cell.missing.is_empty());
+                || !named.is_empty()
+                    && named.iter().all(|result| self.is_masked(line, &result.sdks[target], result.steps.len()));
             if partly_unselected || untried || line.case.varies && !named.is_empty() {
                 continue;
             }
@@ -139,6 +159,6 @@ impl Line<'_> {
     }
 
     fn holds(&self, step: usize, answer: &Answer) -> bool {
-        self.is_at(step) && equal(&self.seen, &answer.at(&self.case.path))
+        self.is_at(step) && equal(&self.seen, &answer.at(&self.case.path)) && self.case.allows_error(&answer.message)
     }
 }

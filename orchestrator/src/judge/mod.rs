@@ -4,6 +4,7 @@ pub mod accept;
 mod blame;
 pub mod editor;
 pub mod known;
+pub mod known_finding;
 pub mod layers;
 mod ledger;
 
@@ -45,7 +46,20 @@ pub fn judge(report: &mut Report) {
     report.sdk_stats = names.iter().map(|name| (name.clone(), stats(name, report))).collect();
     report.complete = report.gaps.is_empty()
         && report.targets.values().all(|target| target.problem.is_none())
-        && report.sdk_stats.values().all(|stats| stats.not_run == 0 && stats.total > 0);
+        && report.sdk_stats.values().all(|stats| stats.not_run == 0 && stats.total > 0)
+        && unproven(report).is_empty();
+}
+
+/// Whether the target passed no scenario. A selection may hold only known failures, where the SDK's answers count instead.
+pub fn passed_nothing(report: &Report, target: &str) -> bool {
+    let (stats, is_selection) = (&report.sdk_stats[target], !report.suite.unselected.is_empty());
+    stats.total > stats.not_run && stats.passed == 0 && !(is_selection && stats.failed > 0)
+}
+
+/// A reason for each target that would be green without having passed anything.
+pub fn unproven(report: &Report) -> Vec<String> {
+    let names = report.sdk_stats.iter().filter(|(name, stats)| stats.new == 0 && passed_nothing(report, name));
+    names.map(|(name, _)| format!("{name} passed no scenario, so nothing shows that it works")).collect()
 }
 
 pub fn exit(report: &Report) -> Exit {
@@ -64,11 +78,13 @@ impl Divergence {
 fn judge_cell(scenario: &str, cell: &mut Cell, ledger: &mut Ledger) {
     // A step that broke has no path, and is never excused.
     for failure in cell.failures.iter_mut().filter(|failure| !failure.field.is_empty()) {
-        failure.known = ledger.failure(scenario, failure.step, &failure.field, &failure.seen());
+        failure.known = ledger.failure(scenario, failure);
     }
-    let capabilities = cell.missing.iter().filter_map(|name| ledger.capability(name));
+    let capabilities = cell.missing.iter().filter_map(|name| ledger.capability(name)).collect_vec();
+    let lack_is_listed = cell.missing.is_empty() || !capabilities.is_empty();
     cell.known = cell.failures.iter().filter_map(|failure| failure.known).chain(capabilities).unique().collect();
-    let all_listed = !cell.known.is_empty() && cell.failures.iter().all(|failure| failure.known.is_some());
+    let all_listed =
+        !cell.known.is_empty() && lack_is_listed && cell.failures.iter().all(|failure| failure.known.is_some());
     cell.verdict = match cell.outcome {
         Outcome::Pass => Verdict::Ok,
         Outcome::Fail | Outcome::Unsupported if all_listed => Verdict::Known,

@@ -7,8 +7,8 @@ use itertools::Itertools;
 
 use super::terminal::{print_groups, print_incompleteness, print_some, print_table};
 use crate::judge::known::Impact;
-use crate::report::findings::{DiffReport, Finding};
-use crate::support::text::{counted, printable, shell_word};
+use crate::report::findings::{DiffReport, Finding, TOTALS_HEADING};
+use crate::support::text::{counted, percent, printable, shell_word};
 
 /// Beyond this many, new findings are shown as one line each.
 const IN_DETAIL: usize = 15;
@@ -26,6 +26,7 @@ pub fn print(report: &DiffReport, out: &Path, verbose: bool) {
     });
     print_rebucketing(report);
 
+    print_totals(report);
     let rows = report.targets.iter().map(|(name, info)| {
         let differs = report.findings.iter().filter(|finding| finding.differing.contains(name)).count();
         let version = printable(info.version.as_deref().unwrap_or("-"), 40);
@@ -44,7 +45,7 @@ pub fn print(report: &DiffReport, out: &Path, verbose: bool) {
     }
     print_incompleteness(&super::issues::incompleteness(&report.gaps, &report.targets, ""));
 
-    let verdict = super::terminal::label(crate::diff::output::exit(report));
+    let verdict = super::terminal::label(report.exit());
     let (seconds, cases) = (report.run.duration_ms as f64 / 1000.0, counted(report.cases, "case"));
     say!(
         "\n{} {}, {} known; seed {}, {cases}, {seconds:.1} s.{}",
@@ -73,14 +74,27 @@ fn heading(finding: &Finding) -> &'static str {
 fn print_finding(rank: usize, finding: &Finding, out: &Path, in_detail: bool) {
     let remarks = [
         (finding.reference_alone, "the reference stands alone"),
-        (!finding.varying.is_empty(), "varies between replays"),
+        (!finding.varying.is_empty(), "flaky"),
         (finding.known, "known"),
     ];
     let remarks = remarks.iter().filter(|(holds, _)| *holds).map(|(_, remark)| format!(" [{remark}]")).join("");
     say!("{rank:>4}. {}{}", printable(&finding.summary, 300), style(remarks).yellow());
     if in_detail {
         print_groups(&finding.groups);
+        finding.remarks().iter().for_each(|remark| say!("      {}", printable(remark, 300)));
         say!("      {}", style(printable(&shell_word(&out.join(&finding.file).to_string_lossy()), 600)).dim());
+    }
+}
+
+fn print_totals(report: &DiffReport) {
+    let rows = report.total_rows().map(|(name, inputs, counts)| {
+        [printable(name, 160), inputs.to_owned()]
+            .into_iter()
+            .chain(counts.parts().map(|count| count.to_string()))
+            .collect()
+    });
+    if !report.totals.is_empty() {
+        print_table(&TOTALS_HEADING, rows.collect());
     }
 }
 
@@ -90,13 +104,11 @@ fn print_rebucketing(report: &DiffReport) {
     if classes.is_empty() {
         return;
     }
-    say!("\n{}", style("Units that get another variant in some experiment, by class of id").bold());
+    say!("\n{}", style("Units that get another variant in some experiment, or an error, by class of id").bold());
     let rows = differing.map(|share| &share.sdks).unique().map(|pair| {
         let cells = classes.iter().map(|class| {
             match report.rebucketing.iter().find(|share| share.sdks == *pair && share.class == *class) {
-                Some(share) if share.differing > 0 && share.share < 0.001 => "<0.1%".to_owned(),
-                Some(share) if share.differing > 0 => format!("{:.1}%", share.share * 100.0),
-                Some(_) => "0".to_owned(),
+                Some(share) => percent(share.share),
                 None => "-".to_owned(),
             }
         });

@@ -58,7 +58,7 @@ pub fn describe_stale(stale: &Stale) -> String {
             format!("{},{step} {} = {}", case.scenario, case.path, case.seen)
         }
         Item::Capability(name) => format!("capability {name}"),
-        Item::Finding(id) => format!("finding {id}"),
+        Item::Finding(finding) => format!("finding {}", finding.id()),
     };
     format!("{what}: {}", stale.why)
 }

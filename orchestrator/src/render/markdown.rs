@@ -6,7 +6,7 @@ use super::checks::{describe_divergence, describe_failure};
 use super::issues::{self, Folded};
 use super::view::{View, describe_diff, exit_word};
 use super::{scores, step_summary};
-use crate::report::findings::{DiffReport, Finding};
+use crate::report::findings::{DiffReport, Finding, TOTALS_HEADING};
 use crate::report::{Divergence, Report};
 use crate::support::json::word;
 use crate::support::text::{counted, printable};
@@ -72,11 +72,18 @@ fn failure(report: &Report, Folded { target, result, cell, others }: &Folded) ->
 
 fn diff_sections(diff: &DiffReport) -> String {
     let mut text = format!("\n### Generated cases\n\n{}.\n", describe_diff(diff));
+    if !diff.totals.is_empty() {
+        text += &format!("\n| {} |\n|{}\n", TOTALS_HEADING.join(" | "), "---|".repeat(TOTALS_HEADING.len()));
+        for (name, inputs, counts) in diff.total_rows() {
+            text += &format!("| {} | {inputs} | {} |\n", code(name), counts.parts().iter().format(" | "));
+        }
+    }
     let (known, new): (Vec<_>, Vec<_>) = diff.findings.iter().partition(|finding| finding.known);
     let findings = |findings| {
         list(findings, |finding: &Finding| {
-            let lines = [code(&issues::describe_groups(&finding.groups)), format!("Scenario: {}", code(&finding.file))];
-            item(format!("**{}** {}", word(finding.impact), code(&finding.summary)), lines.into_iter())
+            let lines = [issues::describe_groups(&finding.groups)].into_iter().chain(finding.remarks());
+            let lines = lines.map(|line| code(&line)).chain([format!("Scenario: {}", code(&finding.file))]);
+            item(format!("**{}** {}", word(finding.impact), code(&finding.summary)), lines)
         })
     };
     if !new.is_empty() {

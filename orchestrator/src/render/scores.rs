@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::view::{View, side_result_fails};
+use crate::judge;
 use crate::report::side::{SideKind, SideResult};
 use crate::report::{Outcome, Report, Score, Stats};
 use crate::support::json::word;
@@ -55,7 +56,8 @@ pub fn rows(view: View<'_>) -> Vec<Row<'_>> {
 
 fn standing_in_run(report: &Report, name: &str) -> Option<Standing> {
     let stats = report.sdk_stats.get(name)?;
-    Some(if report.targets[name].problem.is_some() || stats.not_run > 0 || stats.total == 0 {
+    let is_unproven = stats.new == 0 && judge::passed_nothing(report, name);
+    Some(if report.targets[name].problem.is_some() || is_unproven || stats.not_run > 0 || stats.total == 0 {
         Standing::Incomplete
     } else if stats.new > 0 || report.stale.iter().any(|stale| stale.target == name) {
         Standing::Failed

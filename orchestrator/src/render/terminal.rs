@@ -42,6 +42,7 @@ pub fn print_view(view: View, verbose: bool) {
         print_some(new, most_shown(verbose), "more new findings", |finding| {
             say!("  {} {}", style("NEW").red().bold(), printable(&finding.summary, 400));
             print_groups(&finding.groups);
+            finding.remarks().iter().for_each(|remark| say!("      {}", printable(remark, 300)));
         });
     }
     print_incompleteness(&view.incompleteness());

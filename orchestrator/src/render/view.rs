@@ -3,7 +3,6 @@
 use itertools::Itertools;
 
 use super::issues;
-use crate::diff::output::exit as diff_exit;
 use crate::judge;
 use crate::report::findings::DiffReport;
 use crate::report::history::History;
@@ -32,7 +31,7 @@ impl<'a> View<'a> {
     /// Each command whose results are here, and how it ended.
     pub fn endings(self) -> Vec<(String, Exit)> {
         let report = self.report.map(|report| ("run".to_owned(), judge::exit(report)));
-        let diff = self.diff.map(|diff| ("diff".to_owned(), diff_exit(diff)));
+        let diff = self.diff.map(|diff| ("diff".to_owned(), diff.exit()));
         let sides = self.sides.iter().map(|side| (word(side.kind), side_exit(side)));
         let gaps = self.gaps.first().map(|_| ("merge".to_owned(), Exit::Incomplete));
         report.into_iter().chain(diff).chain(sides).chain(gaps).collect()
@@ -50,10 +49,11 @@ impl<'a> View<'a> {
             _ => reasons.extend(found),
         };
         if let Some(report) = self.report {
-            add("run", judge::exit(report), issues::incompleteness(&report.gaps, &report.targets, ""));
+            let gaps = [report.gaps.clone(), judge::unproven(report)].concat();
+            add("run", judge::exit(report), issues::incompleteness(&gaps, &report.targets, ""));
         }
         if let Some(diff) = self.diff {
-            add("diff", diff_exit(diff), issues::incompleteness(&diff.gaps, &diff.targets, "in `diff`, "));
+            add("diff", diff.exit(), issues::incompleteness(&diff.gaps, &diff.targets, "in `diff`, "));
         }
         self.sides.iter().for_each(|side| add(&word(side.kind), side_exit(side), Vec::new()));
         reasons

@@ -5,14 +5,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::absmartly::wire::Exchange;
-use crate::compare::{self, ERROR_PATH, Mismatch, Rules, Status};
+use crate::compare::{self, Answer, ERROR_PATH, Mismatch, Rules, Status};
 use crate::execute::{Attempt, Fault};
-use crate::suite::Scenario;
+use crate::suite::{Matching, Scenario, Step};
 use crate::support::json::{Raw, is_default, raw};
 use crate::support::text::digest;
 
 /// The path of a step that the SDK's API cannot express.
 pub const UNSUPPORTED_PATH: &str = "unsupported";
+/// What a wrapper cannot show if its errors come without `events`.
+const ERROR_EVENTS: &str = "errorEvents";
 const TRACE_LENGTH: usize = 20;
 const TRACE_BODY_LENGTH: usize = 4000;
 /// More mismatches than this in one step are summed up in the last.
@@ -55,7 +57,7 @@ pub struct Cell {
     /// Why it broke or did not run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-    /// The capabilities that the wrapper lacks.
+    /// The capabilities that the wrapper lacks, and what it cannot show.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub missing: Vec<String>,
     /// The indices of the target's known failures that apply here.
@@ -88,8 +90,19 @@ pub struct Failure {
     pub known: Option<usize>,
 }
 
+impl Cell {
+    /// A wrong answer before that still fails.
+    fn cannot_show(&mut self, name: &'static str) {
+        self.missing.push(name.to_owned());
+        self.reason = Some(Fault::Hidden(name).to_string());
+        if self.outcome == Outcome::Pass {
+            (self.outcome, self.skipped) = (Outcome::Unsupported, true);
+        }
+    }
+}
+
 impl Failure {
-    /// The value that a known failure lists. An error's words hold addresses and change with the runtime, so they are left out.
+    /// The value that a known failure lists. An error's words are matched apart, by a pattern.
     pub fn seen(&self) -> Value {
         if self.field == ERROR_PATH && self.error.is_some() { json!(Status::Raised) } else { self.actual.clone() }
     }
@@ -113,8 +126,8 @@ impl Observation {
         let rules = Rules { matching: scenario.matching, loose_errors };
         let mut cell = Cell { steps_run: attempt.answers.len(), ..Cell::default() };
         for (index, (step, answer)) in scenario.steps.iter().zip(&mut attempt.answers).enumerate() {
-            for Mismatch { path, expected, actual } in summed_up(compare::check(step, answer, rules)) {
-                let error = (path == ERROR_PATH && answer.status == Status::Raised).then(|| answer.message.clone());
+            for mismatch in summed_up(compare::check(step, answer, rules)) {
+                let (error, Mismatch { path, expected, actual }) = (mismatch.message(answer), mismatch);
                 cell.failures.push(Failure {
                     step: index,
                     action: step.action.clone(),
@@ -128,7 +141,18 @@ impl Observation {
         }
         cell.outcome = if cell.failures.is_empty() { Outcome::Pass } else { Outcome::Fail };
 
-        if let Some(fault) = attempt.fault {
+        let hides_events = |(step, answer): (&Step, &Answer)| {
+            rules.matching == Matching::Exact
+                && answer.hides_events
+                && step.expect.events.is_some()
+                && step.expect.error_text().is_some()
+        };
+        if scenario.steps.iter().zip(&attempt.answers).any(hides_events) {
+            cell.cannot_show(ERROR_EVENTS);
+        }
+        if let Some(Fault::Hidden(name)) = attempt.fault {
+            cell.cannot_show(name);
+        } else if let Some(fault) = attempt.fault {
             let (step, error) = (cell.steps_run, Some(fault.to_string()));
             let mut failure =
                 Failure { step, action: scenario.steps[step].action.clone(), error, ..Failure::default() };

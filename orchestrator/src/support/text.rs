@@ -60,6 +60,15 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// A share from 0 to 1. One above zero never reads as none.
+pub fn percent(share: f64) -> String {
+    match share {
+        0.0 => "0".to_owned(),
+        ..0.001 => "<0.1%".to_owned(),
+        _ => format!("{:.1}%", share * 100.0),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

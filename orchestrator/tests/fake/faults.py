@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 
+import standing_in
 from switches import ON, note
 
 # Set once only a proxy is left to answer.
@@ -40,6 +41,7 @@ def spring():
         raise Drop
     replies = {
         "hung": lambda: (504, {"error": "the call did not finish", "hung": True}),
+        "raises": lambda: (400, {"error": ON["raises"], "events": []}),
         "gateway": lambda: (504, {"error": "gateway time-out"}),
         "missing-route": lambda: (404, {"error": "not found"}),
         "wrapper-fault": lambda: (500, {"error": "a bug in the wrapper", "wrapperFault": True}),
@@ -60,6 +62,8 @@ def distort(status, body):
         return 400, body["error"]
     if status == 400 and "html-errors" in ON:
         return 500, f"<html><body><p>{body['error']}</p></body></html>"
+    if status == 400 and "stands-in" in ON:
+        return 500, standing_in.as_page(body["error"])
     if status == 200 and body["result"] is None:
         if "error-200" in ON:
             return 200, {"error": "it went wrong"}

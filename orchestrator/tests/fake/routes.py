@@ -4,6 +4,7 @@ import itertools
 import threading
 
 import faults
+import standing_in
 from sdk import Context, SdkError, now, request
 from switches import ON
 
@@ -39,6 +40,8 @@ def capabilities():
     if "empty-capabilities" in ON:
         return {}
     flags = {"getUnits": "omit-capability" not in ON, "getAttributes": "false-capability" in ON}
+    if "stands-in" in ON:
+        flags.update(readyError=True)
     if "wraps-itself" in ON:
         flags.update(isWrapper=True, wrapsSDK="fake", passThroughOperations=list(ACTIONS))
     if "legacy" not in ON:
@@ -49,7 +52,9 @@ def capabilities():
 
 def create(body):
     if "create-fails" in ON:
-        return 400, {"error": "cannot create a context"}
+        return 400 if ON["create-fails"] is True else int(ON["create-fails"]), {"error": "cannot create a context"}
+    if "stands-in" in ON:
+        body = standing_in.at_creation(body)
 
     def load():
         if body.get("failLoad"):
@@ -69,6 +74,8 @@ def create(body):
     else:
         context.start()
     state = {"ready": context.data is not None, "failed": context.failed, "finalized": False}
+    if "stands-in" in ON:
+        state = standing_in.after_creation(body, state)
     return 200, {"result": state if "no-id" in ON else {"contextId": name, **state}, "events": drain(context)}
 
 
@@ -80,6 +87,10 @@ def drain(context):
 def act(name, action, params):
     if action in UNSUPPORTED:
         return 501, {"error": f"the toy has no {action}"}
+    if "stands-in" in ON and name in CONTEXTS and (own := standing_in.answer(CONTEXTS[name][0], action, params)):
+        return own
+    if action == ON.get("lacks"):
+        return 500, {"error": "there is no such method"}
     if name not in CONTEXTS or action not in ACTIONS:
         return (400, MISSING[1]) if "no-404" in ON else MISSING
     context, creation = CONTEXTS[name]
@@ -120,6 +131,8 @@ def assign(body):
 
 
 def route(method, path, body):
+    if path == ["health"] and "stands-in" in ON:
+        return 200, {"status": "healthy", "sdk": "fake", "version": "1.0.0"}
     if path == ["health"]:
         return 200, {"status": "healthy", "sdk": "fake", "sdkVersion": ON.get("version")}
     if path == ["capabilities"]:

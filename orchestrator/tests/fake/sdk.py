@@ -16,6 +16,8 @@ class SdkError(Exception):
 
 
 def now():
+    if "time-scale" in ON:
+        return int(time.time() * float(ON["time-scale"]))
     return "never" if "time-never" in ON else int(time.time() * 1000)
 
 

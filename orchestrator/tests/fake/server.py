@@ -13,6 +13,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 import faults
+import planted
 from routes import route
 from switches import ON, note
 
@@ -72,7 +73,9 @@ class Handler(BaseHTTPRequestHandler):
         is_json = text and self.headers["Content-Type"] == "application/json"
         if "wants-json" in ON and self.command == "POST" and not is_json:
             return 415, "send JSON"
-        return route(self.command, [unquote(part) for part in self.path.split("/")[1:]], json.loads(text or "{}"))
+        path, body = [unquote(part) for part in self.path.split("/")[1:]], json.loads(text or "{}")
+        planted.REQUEST.call_timeout = int(self.headers.get("X-Call-Timeout", 0))
+        return planted.route(path, body) if "planted" in ON else route(self.command, path, body)
 
     def send(self, status, body):
         data = (body if isinstance(body, str) else json.dumps(body)).encode()

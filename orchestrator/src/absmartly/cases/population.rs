@@ -44,7 +44,7 @@ pub struct Chunk {
 pub struct Request<'a> {
     data: &'a Raw,
     unit_type: &'a str,
-    units: &'a [String],
+    pub units: Vec<&'a str>,
     pub experiments: Vec<&'a str>,
 }
 
@@ -204,13 +204,19 @@ impl Chunk {
         if unit < self.on_edges { EDGE_CLASS } else { ids::class(&self.units[unit]) }
     }
 
+    /// Equal for units that would have the same traits in any one experiment.
+    pub fn likeness(&self, unit: usize) -> (Vec<&'static str>, Option<usize>) {
+        let peculiarities = ids::peculiarities(&self.units[unit]).into_iter().sorted().dedup().collect();
+        (peculiarities, (unit < self.on_edges).then_some(unit))
+    }
+
     /// One for each unit type. Their answers, side by side, are in the order of `experiments`.
-    pub fn requests(&self) -> Vec<Request<'_>> {
+    pub fn requests(&self, units: &[usize]) -> Vec<Request<'_>> {
         let groups = self.experiments.chunk_by(|a, b| unit_type(a) == unit_type(b));
         let requests = groups.map(|group| Request {
             data: &self.payload,
             unit_type: unit_type(&group[0]),
-            units: &self.units,
+            units: units.iter().map(|unit| &*self.units[*unit]).collect(),
             experiments: group.iter().map(name_of).collect(),
         });
         requests.collect()

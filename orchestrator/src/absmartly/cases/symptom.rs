@@ -9,7 +9,7 @@ use super::audience_traits::MATCH;
 use super::traits::Traits;
 use crate::absmartly::actions::gives_variant;
 use crate::compare::divergence::differing_paths;
-use crate::compare::{Answer, ERROR_PATH, Status};
+use crate::compare::{Answer, ERROR_PATH, Status, error_kind};
 use crate::judge::known::Impact;
 
 const VARIANT: &str = "another variant";
@@ -24,8 +24,17 @@ pub struct Difference {
     pub symptom: String,
     /// The kind of call that showed it.
     pub area: &'static str,
+    pub manner: Manner,
     /// Whether the baseline's variant is the higher one.
     falls: bool,
+}
+
+/// How the call that differs ended. One cause has one manner.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Manner {
+    pub status: Status,
+    /// The kind of error, as a pattern.
+    pub error: Option<String>,
 }
 
 impl Difference {
@@ -37,7 +46,11 @@ impl Difference {
     }
 
     pub fn is_hang(&self) -> bool {
-        self.symptom.ends_with(HANGS)
+        self.manner.status == Status::Hung
+    }
+
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.symptom == other.symptom && self.manner == other.manner
     }
 }
 
@@ -66,6 +79,10 @@ pub fn differences(case: &Case, baseline: &[Answer], other: &[Answer]) -> Vec<Di
                     path,
                     symptom,
                     area: family(action),
+                    manner: Manner {
+                        status: other.status,
+                        error: (other.status == Status::Raised).then(|| error_kind::opening(&other.message)),
+                    },
                     falls: baseline.result.as_i64() > other.result.as_i64(),
                 });
             }

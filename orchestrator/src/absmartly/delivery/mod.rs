@@ -129,7 +129,7 @@ impl<'a> Delivery<'a> {
     }
 
     fn post_unsupported(&self, target: &Target, worker: &Worker, reason: &str) {
-        let entries = self.known[&target.sdk].entries_for(&target.name, worker.info.version.as_deref());
+        let entries = self.known[&target.sdk].entries_for(&target.name, &worker.info);
         let known = entries.iter().flat_map(|entry| &entry.capabilities).any(|name| name == COLLECTOR_CAPABILITY);
         let listing = if known { "known" } else { "its known failures do not list the capability `collector`" };
         self.board.post(&target.name, Outcome::Unsupported, &format!("{reason} ({listing})"), json!({"known": known}));

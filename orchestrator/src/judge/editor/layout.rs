@@ -166,7 +166,8 @@ impl NewItems {
         let written = |listed: &Listed| {
             let value = match &listed.item {
                 Item::Case(case) => json!(case),
-                Item::Capability(name) | Item::Finding(name) => json!(name),
+                Item::Capability(name) => json!(name),
+                Item::Finding(finding) => json!(finding),
             };
             (value, listed.moved_from.and_then(|origin| moved.get(&origin).cloned()).unwrap_or_default())
         };

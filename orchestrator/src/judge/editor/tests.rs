@@ -37,22 +37,10 @@ fn a_reason_moves_an_item_with_its_comment_and_the_placeholder_does_not() {
     };
     let (unreviewed, reviewed) =
         (format!("version = 1\n\n{}", entry(UNREVIEWED)), format!("version = 1\n\n\n{}", entry("r")));
-    let finding = Item::Finding("f".into());
+    let finding = Item::Finding(KnownFinding::Id("f".into()));
     assert_eq!(after(&unreviewed, |editor| assert!(add(editor, &finding, "r"))), reviewed);
     assert_eq!(after(&reviewed, |editor| assert!(!add(editor, &finding, UNREVIEWED))), reviewed);
     assert_eq!(after(&reviewed, |editor| assert!(!add(editor, &finding, "r"))), reviewed);
-}
-
-#[test]
-fn a_fixed_item_is_unmarked_only_in_its_scope() {
-    let (item, scope) = (Item::Capability("c".into()), Scope { target: Some("a@./b".into()), ..Scope::default() });
-    let marked = after("", |editor| assert!(editor.mark_fixed(&item, &scope).unwrap()));
-    assert_eq!(marked, "version = 1\n\n[[fixed]]\ntarget = \"a@./b\"\ncapabilities = [\n  \"c\",\n]\n");
-    let unmarked = after(&marked, |editor| {
-        assert!(!editor.remove(&item, None).unwrap() && !editor.unmark_fixed(&item, Some(&Scope::default())).unwrap());
-        assert!(editor.unmark_fixed(&item, Some(&scope)).unwrap());
-    });
-    assert_eq!(unmarked, "version = 1\n\n");
 }
 
 #[test]
@@ -163,7 +151,7 @@ fn any_layout_is_edited_and_loses_only_what_is_pruned() {
 
         let new = [
             ("r0", case("new")),
-            ("r1", Item::Finding("f\n".into())),
+            ("r1", Item::Finding(toml::from_str("id = \"f\\n\"\nseen = 'hung'\ndifferences = 3").unwrap())),
             ("r1", Item::Capability("c".into())),
             ("two\nlines", case("x")),
         ];

@@ -10,7 +10,7 @@ use crate::judge::known::Kind;
 use crate::render::checks::Explainer;
 use crate::render::view::{View, describe_diff, exit_word};
 use crate::render::{issues, scores};
-use crate::report::findings::DiffReport;
+use crate::report::findings::{DiffReport, TOTALS_HEADING};
 use crate::report::history::{Entry, Verdicts};
 use crate::report::{Cell, Divergence, Outcome, Report, RunInfo, ScenarioResult, Verdict};
 use crate::suite::{Level, Step};
@@ -128,11 +128,16 @@ fn findings(diff: &DiffReport) -> Value {
         // As text, since the browser would round large numbers.
         let groups = finding.groups.iter().map(|group| json!({"text": group.value.to_string(), "sdks": group.sdks}));
         shown["groups"] = groups.collect();
+        shown["remarks"] = json!(finding.remarks());
         shown["replay"] = format!("conformance run --scenarios {}", shell_word(&finding.file)).into();
         shown
     });
     let rebucketing = diff.rebucketing.iter().filter(|row| row.differing > 0).collect_vec();
-    json!({"summary": describe_diff(diff), "findings": findings.collect_vec(), "rebucketing": rebucketing, "notes": diff.notes})
+    let totals = diff
+        .total_rows()
+        .map(|(name, inputs, counts)| json!({"name": name, "inputs": inputs, "counts": counts.parts()}));
+    json!({"summary": describe_diff(diff), "totals": {"heading": TOTALS_HEADING, "rows": totals.collect_vec()},
+           "findings": findings.collect_vec(), "rebucketing": rebucketing, "notes": diff.notes})
 }
 
 /// The history, and this run if it is not there yet.

@@ -62,6 +62,11 @@ fn join(mut joined: DiffReport, part: DiffReport) -> DiffReport {
         let total = joined.assignments.entry(name).or_default();
         *total = total.saturating_add(count);
     }
+    for (name, totals) in part.totals {
+        let joint = joined.totals.entry(name).or_default();
+        joint.cases.add(totals.cases);
+        joint.units.add(totals.units);
+    }
     // A known finding is unmet only if no shard met it.
     for (name, ids) in &mut joined.unmet {
         ids.retain(|id| part.unmet.get(name).is_some_and(|others| others.contains(id)));
@@ -83,7 +88,12 @@ fn add_rebucketing(rows: &mut Vec<Rebucketing>, row: Rebucketing) {
 
 fn add_finding(findings: &mut Vec<Finding>, finding: Finding) {
     let Some(joint) = findings.iter_mut().find(|other| other.id == finding.id) else { return findings.push(finding) };
+    let compared = |finding: &Finding| finding.rate.map(|rate| finding.occurrences as f64 / rate);
+    let compared = compared(joint).zip(compared(&finding)).map(|(a, b)| a + b);
     joint.occurrences = joint.occurrences.saturating_add(finding.occurrences);
+    joint.rate = compared.map(|compared| joint.occurrences as f64 / compared).or(joint.rate);
+    joint.listings.extend(finding.listings);
+    add_new(&mut joint.changes, finding.changes);
     joint.known &= finding.known;
     add_new(&mut joint.unlisted, finding.unlisted);
     add_new(&mut joint.varying, finding.varying);

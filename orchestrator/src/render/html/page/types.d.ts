@@ -60,6 +60,7 @@ interface Line {
 
 interface Diff {
   summary: string;
+  totals: { heading: string[]; rows: { name: string; inputs: string; counts: number[] }[] };
   findings: Finding[];
   rebucketing: { sdks: string[]; class: string; units: number; differing: number; share: number }[];
   notes: string[];
@@ -76,6 +77,7 @@ interface Finding {
   path: string;
   occurrences: number;
   varying: string[];
+  remarks: string[];
   groups: { text: string; sdks: string[] }[];
   replay: string;
 }

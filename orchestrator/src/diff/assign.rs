@@ -1,0 +1,105 @@
+//! Asks one target for the variants of many units.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use itertools::Itertools;
+use reqwest::Method;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::lab::{Lab, Patience};
+use crate::absmartly::cases::population::{Chunk, Request};
+use crate::compare::{Answer, Status};
+use crate::execute::{Client, Fault, reply};
+use crate::support::clock::without_suspension;
+use crate::support::open_files;
+
+/// What a target did with one unit.
+#[derive(Clone, PartialEq)]
+pub enum Row {
+    /// One for each experiment, as the SDK gave it.
+    Variants(Vec<Value>),
+    /// The SDK raised or hung.
+    Failed,
+    /// The wrapper could not ask it.
+    Unanswered,
+}
+
+impl Row {
+    pub fn variants(&self) -> Option<&[Value]> {
+        match self {
+            Self::Variants(variants) => Some(variants),
+            _ => None,
+        }
+    }
+}
+
+/// `units` are indices in the chunk.
+pub async fn rows(lab: &Lab<'_>, target: usize, chunk: &Chunk, units: &[usize]) -> Result<Vec<Row>> {
+    if units.is_empty() {
+        return Ok(Vec::new());
+    }
+    if let Some(rows) = in_bulk(lab, target, chunk, units).await {
+        return Ok(rows);
+    }
+    let (cases, targets) = (units.iter().map(|unit| chunk.case(*unit, &chunk.experiments)).collect_vec(), [target]);
+    let answers = lab.answer(&cases.iter().map(|case| (case, &targets[..])).collect_vec(), Patience::Full).await?;
+    let row = |answers: Vec<Answer>| match answers.len() {
+        _ if answers.iter().any(|answer| answer.status != Status::Returned) => Row::Failed,
+        length if length <= chunk.experiments.len() => Row::Unanswered,
+        _ => Row::Variants(answers.into_iter().skip(1).map(|answer| answer.result).collect()),
+    };
+    Ok(answers.into_iter().flatten().map(row).collect())
+}
+
+/// `None` where single units must be asked for: the wrapper has no such route, or some unit stalled it.
+async fn in_bulk(lab: &Lab<'_>, target: usize, chunk: &Chunk, units: &[usize]) -> Option<Vec<Row>> {
+    let mut worker = lab.worker(target).await;
+    if !worker.link.capabilities.has("assign") || worker.is_given_up() {
+        return None;
+    }
+    let mut rows = vec![Row::Variants(Vec::new()); units.len()];
+    for request in chunk.requests(units) {
+        let more = match without_suspension(async || post(&worker.link.client, &request).await).await {
+            Ok(more) => more?,
+            Err(Fault::Unsupported(_)) => return None,
+            Err(fault) if fault.is_silence() => {
+                if open_files::shortage().is_none() && !worker.is_healthy().await {
+                    worker.recover(format!("{fault} (in the assignment sweep)"), false).await;
+                }
+                return None;
+            }
+            Err(fault) => {
+                lab.note_fault(target, fault);
+                return Some(vec![Row::Unanswered; units.len()]);
+            }
+        };
+        for (row, more) in rows.iter_mut().zip(more) {
+            match (&mut *row, more) {
+                (Row::Variants(variants), Some(more)) => variants.extend(more),
+                _ => *row = Row::Failed,
+            }
+        }
+    }
+    Some(rows)
+}
+
+/// Each unit's variants unless the SDK raised, or nothing if it hung.
+async fn post(client: &Client, request: &Request<'_>) -> Result<Option<Vec<Option<Vec<Value>>>>, Fault> {
+    #[derive(Deserialize)]
+    struct Assigned {
+        result: Vec<Option<Vec<Value>>>,
+    }
+    let units = request.units.len();
+    let (status, body) = client.send(Method::POST, "/assign", Some(request), Duration::ZERO).await?;
+    if status != 200 {
+        return Ok((reply::single(status, &body)?.status == Status::Raised).then(|| vec![None; units]));
+    }
+    let is_whole = |rows: &Vec<Option<Vec<Value>>>| {
+        rows.len() == units && rows.iter().flatten().all(|row| row.len() == request.experiments.len())
+    };
+    let rows = serde_json::from_str(&body).map(|Assigned { result }| result).ok().filter(is_whole);
+    let malformed = || format!("/assign must give each unit's variants, not {}", reply::excerpt(&body));
+    rows.map(Some).ok_or_else(|| Fault::Protocol(malformed()))
+}
