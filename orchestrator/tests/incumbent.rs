@@ -37,7 +37,7 @@ fn its_own_answers_are_unsupported_and_the_rest_is_translated() {
         created("failed", failed, &[]),
         scenario("refresh", [call("refresh", json!({}))]),
         scenario("page", [blank(json!({"errorContains": "must not be blank"}))]),
-        created("early", loading, &[call("treatment", raises.clone())]),
+        created("early", loading, &[finalize.clone(), call("treatment", raises.clone())]),
         scenario("swallowed", [finalize.clone(), call("refresh", raises)]),
         scenario("guarded", [finalize.clone(), call("override", json!({}))]),
         scenario("shielded", [finalize, call("override", json!({"errorContains": ""}))]),

@@ -71,11 +71,10 @@ async fn lacking(client: &Client, capabilities: &Capabilities) -> Result<Vec<&'s
     Ok(lacking)
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum State {
-    Loading,
-    Open,
-    Finalized,
+#[derive(Clone, Copy, Default)]
+struct State {
+    is_loading: bool,
+    is_finalized: bool,
 }
 
 /// The step, and the name under which known failures list what is hidden there.
@@ -84,17 +83,18 @@ fn first_hidden(
     answers: &[Answer],
     doubts_expected_errors: bool,
 ) -> Option<(usize, &'static str)> {
-    let mut state = State::Open;
+    let mut state = State::default();
     scenario.steps.iter().zip(answers).enumerate().find_map(|(index, (step, answer))| {
         let is_expected_error = answer.status == Status::Raised && step.expect.error_text().is_some();
         let hidden = hidden(step, answer, state).filter(|_| doubts_expected_errors || !is_expected_error);
-        state = match step.kind() {
-            Kind::Create if answer.result["ready"] == false && answer.result["failed"] != true => State::Loading,
-            Kind::Create => State::Open,
-            Kind::WaitForReady if state == State::Loading && answer.result == true => State::Open,
-            _ if step.action == "finalize" && answer.status == Status::Returned => State::Finalized,
-            _ => state,
-        };
+        match step.kind() {
+            Kind::Create => {
+                let is_loading = answer.result["ready"] == false && answer.result["failed"] != true;
+                state = State { is_loading, is_finalized: false };
+            }
+            Kind::WaitForReady => state.is_loading &= answer.result != true,
+            _ => state.is_finalized |= step.action == "finalize" && answer.status == Status::Returned,
+        }
         Some((index, hidden?))
     })
 }
@@ -113,15 +113,17 @@ fn hidden(step: &Step, answer: &Answer, state: State) -> Option<&'static str> {
     ) || step.action.to_lowercase().contains("customfield");
     let has_odd_properties =
         || field::<Value>(&step.params, "properties").is_some_and(|given| !given.is_object() && !given.is_null());
-    let should_raise =
-        state != State::Open || step.expect.error_text().is_some() || answer.event_types().any(|kind| kind == "error");
-    match (answer.status, state) {
-        (Status::Returned, _) if step.kind() == Kind::Refresh && should_raise => Some("refreshErrors"),
-        (Status::Returned, State::Loading) if is_read && answer.events.is_empty() => Some("readsBeforeReady"),
-        (Status::Raised, State::Finalized) if answer.message.to_lowercase().contains("finalized") => {
+    let should_raise = state.is_loading
+        || state.is_finalized
+        || step.expect.error_text().is_some()
+        || answer.event_types().any(|kind| kind == "error");
+    match answer.status {
+        Status::Returned if step.kind() == Kind::Refresh && should_raise => Some("refreshErrors"),
+        Status::Returned if state.is_loading && is_read && answer.events.is_empty() => Some("readsBeforeReady"),
+        Status::Raised if state.is_finalized && answer.message.to_lowercase().contains("finalized") => {
             Some("errorsAfterFinalize")
         }
-        (Status::Raised, _) if step.action == "track" && has_odd_properties() => Some("goalValidation"),
+        Status::Raised if step.action == "track" && has_odd_properties() => Some("goalValidation"),
         _ => None,
     }
 }
