@@ -1,6 +1,6 @@
 //! Drives SDKs through their wrappers and compares what they answer.
 //!
-//! `config` + `suite` → `launch` → `execute` → `compare` → `judge` → `report` → `render`
+//! Each folder imports only from those below it; `docs/architecture.md` has the order.
 
 #[macro_use]
 mod support;
@@ -15,6 +15,7 @@ mod diff;
 mod execute;
 mod judge;
 mod launch;
+mod model;
 mod render;
 mod report;
 mod suite;

@@ -16,6 +16,7 @@ mod git_sources;
 mod incumbent;
 mod installs;
 mod known_failures;
+mod layers;
 mod left_out;
 mod limits;
 mod out_folder;

@@ -1,9 +1,10 @@
 //! The actions that a step can take: their routes, parameters and capabilities.
 
+use Kind::*;
 use anyhow::{Result, bail, ensure};
 use serde_json::Value;
 
-use crate::suite::{Scenario, Step};
+use crate::model::scenario::{Scenario, Step};
 use crate::support::json::{RawMap, field};
 use crate::support::text::suggestion;
 
@@ -22,7 +23,6 @@ pub enum Kind {
     Requests,
     Release,
 }
-use Kind::*;
 
 struct Action {
     name: &'static str,
@@ -136,6 +136,12 @@ fn find(name: &str) -> Option<&'static Action> {
 /// An action that is not listed is posted to the context.
 pub fn kind(name: &str) -> Kind {
     find(name).map_or(Post, |action| action.kind)
+}
+
+impl Step {
+    pub fn kind(&self) -> Kind {
+        kind(&self.action)
+    }
 }
 
 pub fn gives_variant(name: &str) -> bool {

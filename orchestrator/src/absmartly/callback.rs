@@ -2,8 +2,10 @@
 
 use super::actions::Kind;
 use super::session::run_stepwise;
-use crate::execute::{Attempt, Link};
-use crate::suite::{self, Scenario, SourceFile, Step};
+use crate::execute::Link;
+use crate::model::attempt::Attempt;
+use crate::model::scenario::{Scenario, Step};
+use crate::suite::{self, SourceFile};
 
 const PROBE: &str = r#"{"version": 1, "defaults": {"units": {"visitor": "v-1"}}, "scenarios": [{
     "id": "callback", "experiments": [{}],

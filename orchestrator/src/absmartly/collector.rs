@@ -21,7 +21,7 @@ use tokio::net::TcpListener;
 use tokio::sync::{Semaphore, watch};
 use tokio::time::sleep;
 
-use super::wire::{Exchange, Script, ScriptedReply};
+use crate::model::wire::{Exchange, Script, ScriptedReply};
 use crate::support::secrets::{redact, redact_data};
 use crate::support::{clock, open_files};
 

@@ -5,8 +5,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde_json::{Map, Value, json};
 
 use super::actions::Kind;
-use crate::compare::{Answer, Event};
-use crate::suite::Step;
+use crate::model::answer::{Answer, Event};
+use crate::model::scenario::Step;
 use crate::support::json::ABSENT;
 
 /// The event for an exception that would have ended the user's process.

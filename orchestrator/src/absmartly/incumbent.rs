@@ -7,9 +7,10 @@ use serde_json::{Value, json};
 use super::actions::{Kind, is_extension};
 use super::probes;
 use super::session::context_route;
-use crate::compare::{Answer, Status};
-use crate::execute::{Attempt, Capabilities, Client, Fault, reply};
-use crate::suite::{Matching, Scenario, Step};
+use crate::execute::{Capabilities, Client, reply};
+use crate::model::answer::{Answer, Status};
+use crate::model::attempt::{Attempt, Fault};
+use crate::model::scenario::{Matching, Scenario, Step};
 use crate::support::json::{RawMap, field};
 
 /// They announce these whether or not the loaded release has the call. Each is also the name of its action.

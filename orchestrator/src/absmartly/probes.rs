@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 
 use super::payload::from_experiments;
-use crate::execute::Attempt;
-use crate::suite::{self, Scenario, SourceFile};
+use crate::model::attempt::Attempt;
+use crate::model::scenario::Scenario;
+use crate::suite::{self, SourceFile};
 use crate::support::json::{RawMap, raw};
 
 pub const UNIT_TYPE: &str = "visitor";

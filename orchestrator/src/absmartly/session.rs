@@ -12,10 +12,12 @@ use super::actions::{INJECTS_FAULT, Kind, creates_asynchronously};
 use super::collector::Mailbox;
 use super::contract::echoes_input;
 use super::probes;
-use super::wire::{Script, requests_answer};
-use crate::compare::{Answer, Status};
-use crate::execute::{Attempt, Fault, Link, reply};
-use crate::suite::{Matching, Scenario, Step};
+use super::wire::requests_answer;
+use crate::execute::{Link, reply};
+use crate::model::answer::{Answer, Status};
+use crate::model::attempt::{Attempt, Fault};
+use crate::model::scenario::{Matching, Scenario, Step};
+use crate::model::wire::Script;
 use crate::support::json::{Raw, RawMap, field, raw};
 
 const USUAL_WAIT_MS: u64 = 3000;
@@ -337,4 +339,22 @@ pub fn client_settings(endpoint: &str, written: RawMap) -> RawMap {
     client.extend(written);
     client.retain(|_, value| value.get() != "null");
     client
+}
+
+impl Attempt {
+    /// Adds a step's reply, and says whether the scenario can go on.
+    fn push(&mut self, step: &Step, reply: Result<Answer, Fault>) -> bool {
+        match reply {
+            Ok(answer) => {
+                let usable =
+                    answer.status == Status::Returned || answer.status == Status::Raised && step.kind() != Kind::Create;
+                self.answers.push(answer);
+                usable
+            }
+            Err(fault) => {
+                self.fault = Some(fault);
+                false
+            }
+        }
+    }
 }

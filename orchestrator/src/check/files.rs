@@ -9,7 +9,8 @@ use walkdir::WalkDir;
 use crate::config::{self, Settings};
 use crate::judge::known::{BUNDLED_FILE, KnownFile};
 use crate::launch::{MANIFEST, Wrapper};
-use crate::suite::{self, Scenario, SourceFile};
+use crate::model::scenario::Scenario;
+use crate::suite::{self, SourceFile};
 use crate::support::files::{INPUT_LIMIT, parse_toml, read_text};
 
 #[derive(Default)]

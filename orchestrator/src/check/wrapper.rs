@@ -9,10 +9,11 @@ use serde_json::{Value, json};
 use crate::absmartly::actions::capability_names;
 use crate::absmartly::probes;
 use crate::absmartly::session::{context_route, fits_batch, run_batch, run_stepwise};
-use crate::compare::{Answer, Status};
-use crate::execute::{Fault, Link};
-use crate::report::{Failure, Observation};
-use crate::suite::{Expect, Scenario};
+use crate::execute::Link;
+use crate::model::answer::{Answer, Status};
+use crate::model::attempt::Fault;
+use crate::model::cell::{Failure, Observation};
+use crate::model::scenario::{Expect, Scenario};
 use crate::support::json::{RawMap, equal, raw};
 
 pub struct Diagnosis {

@@ -9,13 +9,14 @@ use itertools::Itertools;
 
 use super::flags::FolderFlags;
 use crate::config::Settings;
-use crate::config::targets::{is_meant, sdk_of};
 use crate::judge::accept::{Changes, Unlisted, changes_for_diff, changes_for_run};
 use crate::judge::editor::{Editor, UNREVIEWED};
-use crate::judge::known::{self, BUNDLED_FILE, Case, Impact, Item, Kind, KnownFile};
+use crate::judge::known::{self, BUNDLED_FILE, KnownFile};
 use crate::judge::passed_nothing;
-use crate::report::Outcome;
-use crate::report::findings::DIFF_FILE;
+use crate::launch::targets::{is_meant, sdk_of};
+use crate::model::cell::Outcome;
+use crate::model::findings::DIFF_FILE;
+use crate::model::known::{Case, Impact, Item, Kind};
 use crate::report::store::{self, REPORT_FILE};
 use crate::suite::select::Filter;
 use crate::support::exit::{Ending, Exit};

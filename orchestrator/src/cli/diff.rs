@@ -9,14 +9,16 @@ use itertools::Itertools;
 
 use super::flags::SettingFlags;
 use super::run::choose_reference;
-use crate::config::targets::Choice;
 use crate::diff::{self, Search};
 use crate::execute::{Building, Fleet};
 use crate::judge::layers::{Layers, entries_by_target};
-use crate::render::diff_terminal;
-use crate::report::findings::DiffReport;
-use crate::report::{RunInfo, SCHEMA_VERSION, TargetInfo, search, store};
-use crate::suite::select::Shard;
+use crate::launch::targets::Choice;
+use crate::model::findings::DiffReport;
+use crate::model::report::SCHEMA_VERSION;
+use crate::model::shard::Shard;
+use crate::model::target::{RunInfo, TargetInfo};
+use crate::render::{diff_terminal, search};
+use crate::report::store;
 use crate::support::exit::{Ending, Stop};
 use crate::support::interrupt::unless_interrupted;
 

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::flags::SuiteFlags;
 use crate::config::Settings;
 use crate::config::source::Source;
-use crate::config::targets::{Choice, Origin, Target};
+use crate::launch::targets::{Choice, Origin, Target};
 use crate::render::bugs;
 use crate::render::terminal::print_table;
 use crate::suite::Suite;

@@ -8,12 +8,13 @@ use clap::Args;
 use itertools::Itertools;
 
 use super::flags::{SettingFlags, SuiteFlags};
-use crate::compare::Status;
-use crate::config::targets::{self, Choice};
 use crate::execute::{Building, Fleet, Worker};
+use crate::launch::targets::{self, Choice};
+use crate::model::answer::Status;
+use crate::model::scenario::Scenario;
 use crate::suite::record::{Recordings, expectation, fill_in};
 use crate::suite::select::Filter;
-use crate::suite::{self, Scenario, SourceFile};
+use crate::suite::{self, SourceFile};
 use crate::support::exit::{Ending, Exit, Stop};
 use crate::support::interrupt::or_stop;
 use crate::support::text::{counted, printable};

@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 
 use crate::config::Settings;
 use crate::judge::known::KnownFile;
-use crate::report::Report;
-use crate::report::findings::DiffReport;
+use crate::model::findings::DiffReport;
+use crate::model::report::Report;
 use crate::report::history::History;
 use crate::suite::native::ScenarioFile;
 use crate::support::exit::{Ending, Exit};

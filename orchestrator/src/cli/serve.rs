@@ -4,9 +4,9 @@ use anyhow::{Context, anyhow};
 use clap::Args;
 
 use super::flags::SettingFlags;
-use crate::config::targets::Choice;
 use crate::execute::{Building, Fleet};
 use crate::launch::Log;
+use crate::launch::targets::Choice;
 use crate::support::exit::{Ending, Exit, Stop};
 use crate::support::interrupt::{or_stop, unless_interrupted};
 

@@ -7,12 +7,14 @@ use console::style;
 use indexmap::IndexMap;
 
 use crate::launch::Log;
+use crate::model::cell::Outcome;
+use crate::model::report::SCHEMA_VERSION;
+use crate::model::side::{SideKind, SideReport, SideResult};
+use crate::model::target::RunInfo;
 use crate::render::terminal::{print_incompleteness, print_table};
-use crate::render::view::side_exit;
 use crate::report::board::Board;
-use crate::report::side::{SideKind, SideReport, SideResult};
 use crate::report::store::{save_side, side_file};
-use crate::report::{Outcome, RunInfo, SCHEMA_VERSION};
+use crate::report::view::side_exit;
 use crate::support::exit::{Ending, Stop};
 use crate::support::json::word;
 use crate::support::text::{printable, printable_lines};

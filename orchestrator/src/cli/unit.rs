@@ -12,12 +12,13 @@ use crate::config::Span;
 use crate::execute::Progress;
 use crate::launch::Log;
 use crate::launch::install::Site;
+use crate::model::side::SideKind;
 use crate::report::board::Board;
-use crate::report::side::SideKind;
 use crate::report::store;
 use crate::support::exit::Ending;
 use crate::support::interrupt::unless_interrupted;
-use crate::unit::{self, choice::UnitChoice};
+use crate::unit;
+use crate::unit::choice::UnitChoice;
 
 #[derive(Args)]
 pub struct Arguments {

@@ -2,18 +2,10 @@
 
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Answer, ERROR_PATH, Status, event_path};
+use crate::model::answer::{Answer, ERROR_PATH, Group, Status, event_path};
 use crate::support::json::{differences, equal};
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Group {
-    pub value: Value,
-    pub sdks: Vec<String>,
-}
 
 #[derive(Debug, PartialEq)]
 pub struct Disagreement {

@@ -2,9 +2,10 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Answer, ERROR_PATH, Event, Status, error_text, event_path};
+use super::error_text;
 use crate::absmartly::contract;
-use crate::suite::{Matching, Step};
+use crate::model::answer::{Answer, ERROR_PATH, Event, Status, event_path};
+use crate::model::scenario::{Matching, Step};
 use crate::support::json::{ABSENT, abridge, canonicalize, equal, key_path, raw};
 use crate::support::secrets::redact;
 use crate::support::text::digest;

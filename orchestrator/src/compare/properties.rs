@@ -6,8 +6,9 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::divergence::{differing_paths, disagreements, group};
-use super::{Answer, Event, Mismatch, Rules, Status, check};
-use crate::suite::{Expect, Matching, Step};
+use super::{Mismatch, Rules, check};
+use crate::model::answer::{Answer, Event, Status};
+use crate::model::scenario::{Expect, Matching, Step};
 use crate::support::json::{canonicalize, equal};
 
 const SDKS: [&str; 5] = ["a", "b", "c", "d", "e"];

@@ -1,10 +1,7 @@
 //! Settings: flags over the environment, over `./conformance.toml`, over the user's config file.
 
-mod misspelt;
 pub mod source;
-pub mod targets;
 pub mod urls;
-mod usual;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;

@@ -13,7 +13,7 @@ pub fn is_loopback(url: &str) -> bool {
     host.is_some_and(|host| host == "localhost" || host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback()))
 }
 
-pub(super) fn named_urls<'a>(entries: impl Iterator<Item = &'a str>) -> Result<IndexMap<String, String>> {
+pub fn named_urls<'a>(entries: impl Iterator<Item = &'a str>) -> Result<IndexMap<String, String>> {
     let mut urls = IndexMap::new();
     for entry in entries.map(str::trim).filter(|entry| !entry.is_empty()) {
         let (name, url) = entry.split_once('=').context("expected NAME=URL, such as ruby=http://localhost:3000")?;
@@ -27,7 +27,7 @@ pub(super) fn named_urls<'a>(entries: impl Iterator<Item = &'a str>) -> Result<I
     Ok(urls)
 }
 
-pub(super) fn checked_url(name: &str, text: &str) -> Result<String> {
+pub fn checked_url(name: &str, text: &str) -> Result<String> {
     let token = secrets::token_variable(name);
     let url =
         plain_url(text).map_err(|error| anyhow!("bad URL for `{name}`: {error}; put a bearer token in {token}"))?;

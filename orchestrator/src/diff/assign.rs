@@ -10,8 +10,9 @@ use serde_json::Value;
 
 use super::lab::{Lab, Patience};
 use crate::absmartly::cases::population::{Chunk, Request};
-use crate::compare::{Answer, Status};
-use crate::execute::{Client, Fault, reply};
+use crate::execute::{Client, reply};
+use crate::model::answer::{Answer, Status};
+use crate::model::attempt::Fault;
 use crate::support::clock::without_suspension;
 use crate::support::open_files;
 

@@ -7,7 +7,7 @@ use super::Evidence;
 use super::lab::{Lab, Patience, ends_hung};
 use super::suspects::{Nature, Suspect};
 use crate::absmartly::cases::Case;
-use crate::compare::{Answer, Status};
+use crate::model::answer::{Answer, Status};
 
 const CASES_AT_ONCE: usize = 1024;
 /// Stalled cases wait for each other, since a round of them costs one time-out however many it has.

@@ -7,11 +7,12 @@ use itertools::Itertools;
 
 use super::lab::{Lab, Patience};
 use super::suspects::{Nature, Suspect};
-use crate::compare::divergence::{Group, group};
-use crate::compare::{self, Answer, Status};
-use crate::judge::known::Impact;
+use crate::compare;
+use crate::compare::divergence::group;
+use crate::model::answer::{Answer, ERROR_PATH, Group, Status};
+use crate::model::known::Impact;
+use crate::model::scenario::{Expect, Matching, Step};
 use crate::suite::record::expectation;
-use crate::suite::{Expect, Matching, Step};
 use crate::support::text::digest;
 
 /// One cause, with the smallest case that shows it.
@@ -41,7 +42,7 @@ pub async fn across_targets(lab: &Lab<'_>, causes: Vec<Suspect>) -> Result<Vec<F
         suspect.targets.iter().zip(&suspect.seen).for_each(|(target, seen)| last[*target] = Some(seen.clone()));
         let value = |answer: &Answer| match answer.status {
             Status::Returned => answer.at(&suspect.difference.path),
-            _ => answer.at(compare::ERROR_PATH),
+            _ => answer.at(ERROR_PATH),
         };
         let values = lab.names.iter().zip(&last).filter_map(|(name, answer)| Some((&**name, value(answer.as_ref()?))));
         let (baseline, groups) = (lab.names[suspect.targets[0]].clone(), group(values));

@@ -11,11 +11,13 @@ use itertools::Itertools;
 use tokio::sync::{Mutex, MutexGuard};
 
 use crate::absmartly::cases::Case;
-use crate::compare::{self, Answer, Status};
-use crate::config::targets::{Origin, Target};
-use crate::execute::{Attempt, Fault, Fleet, Worker};
-use crate::report::TargetInfo;
-use crate::suite::Scenario;
+use crate::compare;
+use crate::execute::{Fleet, Worker};
+use crate::launch::targets::{Origin, Target};
+use crate::model::answer::{Answer, Status};
+use crate::model::attempt::{Attempt, Fault};
+use crate::model::scenario::Scenario;
+use crate::model::target::TargetInfo;
 use crate::support::json::raw;
 use crate::support::text::counted;
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::findings::Found;
 use super::suspects::Nature;
 use crate::absmartly::cases::in_file;
-use crate::report::findings::FINDINGS_FOLDER;
+use crate::model::findings::FINDINGS_FOLDER;
 use crate::suite::native::usual_expectation;
 use crate::support::json::readable;
 use crate::support::text::digest;
@@ -16,7 +16,7 @@ pub fn summary(found: &Found, owners: &[&String]) -> String {
     let (example, cause) = (found.example(), found.example().cause());
     let traits = cause.traits.iter().filter(|name| *name != "audience" || cause.traits.len() == 1).join(", ");
     let is_shared = found.groups.iter().any(|group| owners.iter().all(|owner| group.sdks.contains(owner)));
-    let symptom = if is_shared { cause.symptom.clone() } else { format!("other answers in {}", cause.area) };
+    let symptom = if is_shared { cause.symptom.to_string() } else { format!("other answers in {}", cause.area) };
     let title = match example.nature {
         Nature::Steady if traits.is_empty() => symptom,
         Nature::Steady => format!("{symptom} ({traits})"),

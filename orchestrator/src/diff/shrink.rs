@@ -9,7 +9,7 @@ use super::lab::{Lab, Patience};
 use super::suspects::Suspect;
 use crate::absmartly::cases::Case;
 use crate::absmartly::cases::traits::Traits;
-use crate::compare::Answer;
+use crate::model::answer::Answer;
 
 /// How many candidates are tried before the first one's result is known.
 const LOOK_AHEAD: usize = 3;
@@ -103,7 +103,7 @@ mod tests {
     /// Two SDKs, the second of which raises on a call that follows `finalize`.
     fn answers(case: &Case) -> Vec<Vec<Answer>> {
         let closed_at = case.steps.iter().position(|step| step.action == "finalize").unwrap_or(usize::MAX);
-        let status = |step| if step > closed_at { crate::compare::Status::Raised } else { Default::default() };
+        let status = |step| if step > closed_at { crate::model::answer::Status::Raised } else { Default::default() };
         let faulty = (0..case.steps.len()).map(|step| Answer { status: status(step), ..Answer::default() });
         vec![vec![Answer::default(); case.steps.len()], faulty.collect()]
     }

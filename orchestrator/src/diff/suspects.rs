@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::absmartly::cases::Case;
 use crate::absmartly::cases::symptom::{Cause, Difference, differences};
 use crate::absmartly::cases::traits::Traits;
-use crate::compare::Answer;
+use crate::model::answer::Answer;
 
 /// Bounds the memory, however many cases are run. Further clusters are told apart by symptom alone.
 const LIMIT: usize = 50_000;
@@ -119,8 +119,14 @@ pub struct Suspects(BTreeMap<Likeness, (Position, Suspect)>);
 impl Suspects {
     pub fn add(&mut self, mut suspect: Suspect, position: Position) -> Cluster {
         let Difference { symptom, manner, .. } = suspect.difference.clone();
-        let mut key =
-            (suspect.targets, symptom, manner.error, suspect.traits.clone(), suspect.nature, suspect.from_sweep);
+        let mut key = (
+            suspect.targets,
+            symptom.to_string(),
+            manner.error,
+            suspect.traits.clone(),
+            suspect.nature,
+            suspect.from_sweep,
+        );
         if self.0.len() >= LIMIT && !self.0.contains_key(&key) {
             (key.3, key.4, suspect.nature) = (Traits::default(), Nature::Surplus, Nature::Surplus);
         }

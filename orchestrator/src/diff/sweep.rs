@@ -14,8 +14,8 @@ use super::assign::{self, Row};
 use super::lab::{Lab, Patience};
 use super::suspects::{Nature, Position, Suspect};
 use crate::absmartly::cases::population::{Chunk, Population};
-use crate::compare::{Answer, Status};
-use crate::report::findings::{DiffReport, Rebucketing};
+use crate::model::answer::{Answer, Status};
+use crate::model::findings::{DiffReport, Rebucketing};
 use crate::support::json::equal;
 
 /// Lets a quick target work ahead of a slow one, in bounded memory.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::suspects::Cluster;
-use crate::report::findings::Counts;
+use crate::model::findings::Counts;
 
 #[derive(Clone, Default)]
 pub struct Tally {

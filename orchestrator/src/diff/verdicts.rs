@@ -9,9 +9,9 @@ use itertools::Itertools;
 use super::findings::Found;
 use super::suspects::{Cluster, Nature, Suspect};
 use super::{Searched, output};
-use crate::judge::known::Entry;
-use crate::judge::known_finding::{ExactFinding, KnownFinding, objection};
-use crate::report::findings::{Counts, DiffReport, Finding, Listing, Totals};
+use crate::judge::known_finding::objection;
+use crate::model::findings::{Counts, DiffReport, Finding, Listing, Totals};
+use crate::model::known::{Entry, ExactFinding, KnownFinding};
 
 /// Adds the findings and totals to the report, and returns the text of each finding's file.
 pub fn judge(report: &mut DiffReport, searched: &Searched, known: &IndexMap<String, Vec<Entry>>) -> Vec<String> {

@@ -1,7 +1,8 @@
 //! Finds out, once and only when it matters, whether a wrapper can reach the collector.
 
-use super::{Fault, Worker};
-use crate::report::Problem;
+use super::Worker;
+use crate::model::attempt::Fault;
+use crate::model::target::Problem;
 use crate::support::clock::without_suspension;
 
 pub(super) enum Callback {

@@ -10,9 +10,10 @@ use reqwest::{Method, redirect};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Fault, reply};
-use crate::compare::Answer;
+use super::reply;
 use crate::config::urls::is_loopback;
+use crate::model::answer::Answer;
+use crate::model::attempt::Fault;
 use crate::support::json::RawMap;
 use crate::support::{clock, open_files, secrets};
 

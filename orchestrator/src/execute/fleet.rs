@@ -9,15 +9,16 @@ use indexmap::IndexMap;
 use reqwest::Method;
 use serde_json::Value;
 
-use super::{Capabilities, Client, Fault, Link, Progress, Worker};
+use super::{Capabilities, Client, Link, Progress, Worker};
 use crate::absmartly::collector::Collector;
 use crate::absmartly::incumbent::Incumbent;
 use crate::config::Settings;
-use crate::config::targets::{Origin, Target};
 use crate::config::urls::is_loopback;
 use crate::launch::install::{Installed, Site, install};
+use crate::launch::targets::{Origin, Target};
 use crate::launch::{Log, compose, identity};
-use crate::report::{Problem, TargetInfo};
+use crate::model::attempt::Fault;
+use crate::model::target::{Problem, TargetInfo};
 use crate::support::clock::{self, Stopwatch};
 use crate::support::{open_files, secrets};
 

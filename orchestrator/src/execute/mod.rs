@@ -6,73 +6,20 @@ mod fleet;
 mod progress;
 pub mod reply;
 mod silence;
-mod suite_run;
 mod worker;
 
 use serde_json::{Map, Value};
 
-use crate::absmartly::actions::{ASYNC_CREATION, Kind};
+use crate::absmartly::actions::ASYNC_CREATION;
 use crate::absmartly::collector::Collector;
 use crate::absmartly::incumbent::Incumbent;
-use crate::absmartly::wire::Exchange;
-use crate::compare::{Answer, Status};
-use crate::suite::{Scenario, Step};
+use crate::model::attempt::Fault;
+use crate::model::scenario::Scenario;
 pub use client::{Client, http_client_for};
 pub use fleet::{Building, Fleet};
 pub use progress::Progress;
 pub use reply::excerpt;
-pub use suite_run::run_suite;
 pub use worker::Worker;
-
-/// Why a step has no answer from the SDK.
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum Fault {
-    #[error("unsupported: {0}")]
-    Unsupported(String),
-    /// The wrapper answers for its SDK here. Known failures list the name as a capability.
-    #[error("the wrapper cannot show {0}")]
-    Hidden(&'static str),
-    #[error("protocol error: {0}")]
-    Protocol(String),
-    #[error("the wrapper gave no whole reply within {0}")]
-    TimedOut(humantime::Duration),
-    #[error("the connection to the wrapper failed: {0}")]
-    Disconnected(String),
-}
-
-impl Fault {
-    /// Whether the wrapper itself may be gone.
-    pub fn is_silence(&self) -> bool {
-        matches!(self, Self::TimedOut(_) | Self::Disconnected(_))
-    }
-}
-
-/// What happened when one scenario ran on one target.
-#[derive(Debug, Default)]
-pub struct Attempt {
-    pub answers: Vec<Answer>,
-    /// Belongs to the step after the last answer.
-    pub fault: Option<Fault>,
-    pub wire: Vec<Exchange>,
-}
-
-impl Attempt {
-    /// Adds a step's reply, and says whether the scenario can go on.
-    pub fn push(&mut self, step: &Step, reply: Result<Answer, Fault>) -> bool {
-        match reply {
-            Ok(answer) => {
-                let usable =
-                    answer.status == Status::Returned || answer.status == Status::Raised && step.kind() != Kind::Create;
-                self.answers.push(answer);
-                usable
-            }
-            Err(fault) => {
-                self.fault = Some(fault);
-                false
-            }
-        }
-    }
-}
 
 /// A wrapper that is ready for scenarios.
 pub struct Link {

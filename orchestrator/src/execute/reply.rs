@@ -8,8 +8,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::Fault;
-use crate::compare::{Answer, Event, Status};
+use crate::model::answer::{Answer, Event, Status};
+use crate::model::attempt::Fault;
 use crate::support::json::{NESTING_LIMIT, ensure_shallow, present};
 use crate::support::secrets;
 

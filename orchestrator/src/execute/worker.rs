@@ -9,16 +9,17 @@ use futures::stream::FuturesUnordered;
 use itertools::Itertools;
 use reqwest::Method;
 
+use super::Link;
 use super::callback::Callback;
-use super::silence::Silence;
-use super::{Attempt, Fault, Link};
+use super::silence::{Silence, WrapperState};
 use crate::absmartly::actions::expected_wait;
 use crate::absmartly::session::{fits_batch, needs_echo, run_batch, run_stepwise};
 use crate::config::Settings;
 use crate::launch::Log;
 use crate::launch::process::{Group, Invocation};
-use crate::report::{Problem, TargetInfo};
-use crate::suite::Scenario;
+use crate::model::attempt::{Attempt, Fault};
+use crate::model::scenario::Scenario;
+use crate::model::target::{Problem, TargetInfo};
 use crate::support::clock::{self, MOST_REPEATS, Stopwatch};
 use crate::support::open_files;
 
@@ -110,39 +111,30 @@ impl Worker {
                 }
                 continue;
             };
-            let (place, has_one_suspect) = (silence.place(scenarios), silence.sole_suspect().is_some());
-            let Silence { suspects, batches, crowded, .. } = silence;
-            let healthy = self.is_healthy().await;
-            let timed_out = suspects.iter().any(|(_, attempt)| matches!(attempt.fault, Some(Fault::TimedOut(_))));
-            // A connection that was closed while idle, or a batch that was too slow, says nothing about a scenario.
-            let stale_connection = healthy && !timed_out && self.link.client.reuses_connections;
-            if stale_connection && matches!(fault, Fault::Disconnected(_)) {
+            let wrapper = WrapperState {
+                is_healthy: self.is_healthy().await,
+                is_launched: self.launched.is_some(),
+                reuses_connections: self.link.client.reuses_connections,
+                recoveries_left: self.recoveries_left,
+            };
+            let (recovery, place) = (silence.recovery(wrapper), silence.place(scenarios));
+            if recovery.stops_reusing_connections {
                 self.link.client.stop_reusing_connections();
             }
-            if batches.iter().any(|(_, fault)| matches!(fault, Fault::TimedOut(_))) {
+            if recovery.stops_batching {
                 self.stop_batching(&mut queue);
             }
-            // Side by side they would bring the wrapper down again, and spend a restart without showing which did.
-            let retry = if healthy { Job::Stepwise } else { Job::Alone };
-            batches
-                .into_iter()
-                .flat_map(|(indices, _)| indices)
-                .sorted()
-                .rev()
-                .for_each(|index| queue.push_front(retry(index)));
-
-            let is_incident = !healthy || timed_out;
-            let is_last_chance = is_incident && (self.recoveries_left == 0 || !healthy && self.launched.is_none());
-            // Several suspects that get no second attempt stay as not run, since most of them are innocent.
-            let is_guilty = has_one_suspect && (is_last_chance || !crowded && !stale_connection);
-            for (index, attempt) in suspects.into_iter().rev() {
-                if is_guilty { finished(index, attempt) } else { queue.push_front(Job::Alone(index)) }
+            let retry = if recovery.repeats_batches_alone { Job::Alone } else { Job::Stepwise };
+            let batched = silence.batches.into_iter().flat_map(|(indices, _)| indices);
+            batched.sorted().rev().for_each(|index| queue.push_front(retry(index)));
+            for (index, attempt) in silence.suspects.into_iter().rev() {
+                if recovery.blames_suspect { finished(index, attempt) } else { queue.push_front(Job::Alone(index)) }
             }
-            if is_incident {
-                if is_guilty && !std::mem::replace(&mut culprit_is_named, true) {
+            if recovery.is_incident {
+                if recovery.blames_suspect && !std::mem::replace(&mut culprit_is_named, true) {
                     self.info.problem = None;
                 }
-                self.recover(format!("{fault} ({place})"), healthy).await;
+                self.recover(format!("{fault} ({place})"), wrapper.is_healthy).await;
             }
         }
     }

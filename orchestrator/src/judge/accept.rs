@@ -4,13 +4,15 @@ use itertools::Itertools;
 
 use super::editor::Scope;
 use super::explains;
-use super::known::{Case, Impact, Item, Kind};
-use super::known_finding::KnownFinding;
 use super::layers::{REGISTRY, source_word};
-use crate::compare::{Status, error_kind};
-use crate::config::targets::sdk_of;
-use crate::report::findings::{DiffReport, Finding};
-use crate::report::{Outcome, Report, ScenarioResult, TargetInfo, UNSUPPORTED_PATH, Verdict};
+use crate::compare::error_kind;
+use crate::launch::targets::sdk_of;
+use crate::model::answer::Status;
+use crate::model::cell::{Outcome, UNSUPPORTED_PATH, Verdict};
+use crate::model::findings::{DiffReport, Finding};
+use crate::model::known::{Case, Impact, Item, Kind, KnownFinding};
+use crate::model::report::{Report, ScenarioResult};
+use crate::model::target::TargetInfo;
 use crate::suite::BUNDLED;
 use crate::suite::select::Filter;
 

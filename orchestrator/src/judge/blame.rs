@@ -6,8 +6,9 @@ use itertools::Itertools;
 
 use super::ledger::Ledger;
 use crate::compare::divergence::{Disagreement, disagreements};
-use crate::compare::{Answer, ERROR_PATH};
-use crate::report::{Divergence, ScenarioResult, Verdict};
+use crate::model::answer::{Answer, ERROR_PATH};
+use crate::model::cell::Verdict;
+use crate::model::report::{Divergence, ScenarioResult};
 use crate::support::json::is_within;
 
 /// Whether a wrong value at `cause` accounts for a difference at `path` of the same step.

@@ -11,8 +11,8 @@ use itertools::Itertools;
 use semver::VersionReq;
 use serde::{Deserialize, Serialize};
 
-use super::known::{Case, Impact, Item, Kind, KnownFile, VERSION};
-use super::known_finding::KnownFinding;
+use super::known::{KnownFile, VERSION};
+use crate::model::known::{Case, Impact, Item, Kind, KnownFinding};
 use crate::support::files::parse_toml;
 use crate::support::text_file::{TextFile, edited};
 

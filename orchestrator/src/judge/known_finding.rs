@@ -1,39 +1,10 @@
-//! How a known failure lists a finding of `diff`, and what it then excuses.
+//! Which findings of `diff` the listed ones excuse.
 
 use itertools::Itertools;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
-use crate::compare::{Status, error_kind};
+use crate::compare::error_kind;
+use crate::model::known::{ExactFinding, KnownFinding};
 use crate::support::json::word;
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(
-    untagged,
-    expecting = "expected a finding's id, or a table of `id`, `seen`, `error`, `search` and `differences`"
-)]
-pub enum KnownFinding {
-    /// Any finding with this id.
-    Id(String),
-    Exact(ExactFinding),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ExactFinding {
-    pub id: String,
-    /// How the SDK's call ended.
-    pub seen: Status,
-    /// Its error, where `*` stands for any text.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<String>,
-    /// Stands for the inputs of the search that was accepted.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub search: Option<String>,
-    /// The most cases and units of that search that the finding excuses.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub differences: Option<u64>,
-}
 
 /// Why a finding is not known.
 pub enum Objection {

@@ -9,9 +9,10 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use semver::{Version, VersionReq};
 
-use super::known::{Case, Entry, KnownFile, local_path};
+use super::known::{KnownFile, local_path};
 use crate::config::Settings;
-use crate::report::TargetInfo;
+use crate::model::known::{Case, Entry};
+use crate::model::target::TargetInfo;
 use crate::suite::Suite;
 
 pub const REGISTRY: &str = "registry";

@@ -5,9 +5,10 @@ use std::collections::{HashMap, HashSet};
 use globset::GlobMatcher;
 use serde_json::Value;
 
-use super::known::{Case, Entry, Item};
-use crate::compare::Answer;
-use crate::report::{Cell, Failure, Outcome, Report, ScenarioResult, Stale};
+use crate::model::answer::Answer;
+use crate::model::cell::{Cell, Failure, Outcome};
+use crate::model::known::{Case, Entry, Item};
+use crate::model::report::{Report, ScenarioResult, Stale};
 use crate::support::json::equal;
 
 struct Line<'a> {

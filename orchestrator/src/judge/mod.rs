@@ -7,14 +7,17 @@ pub mod known;
 pub mod known_finding;
 pub mod layers;
 mod ledger;
+mod observation;
 
 use std::collections::HashMap;
 
 use itertools::Itertools;
 
 use crate::absmartly::actions::gives_variant;
-use crate::report::{Cell, Consistency, Divergence, Outcome, Problem, Report, ScenarioResult, Stats, Verdict};
-use crate::suite::Level;
+use crate::model::cell::{Cell, Outcome, Verdict};
+use crate::model::report::{Consistency, Divergence, Report, ScenarioResult, Stats};
+use crate::model::scenario::Level;
+use crate::model::target::Problem;
 use crate::support::exit::Exit;
 pub use blame::explains;
 use ledger::Ledger;

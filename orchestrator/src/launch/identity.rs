@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use serde_json::Value;
 
-use crate::config::targets::{Origin, Target};
+use super::targets::{Origin, Target};
 use crate::support::text::printable;
 
 /// What the known wrappers call themselves. Any other name says nothing about which SDK is meant.

@@ -1,4 +1,4 @@
-//! Installs wrappers into the cache and starts them.
+//! Chooses the targets, installs their wrappers into the cache and starts them.
 
 pub mod cache;
 pub mod compose;
@@ -10,9 +10,12 @@ mod inventory;
 #[cfg(target_os = "linux")]
 pub mod keeper;
 mod log;
+mod misspelt;
 pub mod process;
 pub mod sources;
+pub mod targets;
 pub mod tree;
+mod usual;
 mod wrapper;
 
 pub use log::Log;

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::scores::{self, Standing};
-use super::view::View;
+use crate::report::view::View;
 use crate::support::exit::Exit;
 use crate::support::json::word;
 

@@ -5,9 +5,11 @@ use std::fmt::Write;
 use anyhow::Result;
 use indexmap::IndexMap;
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde_json::Value;
+use serde_json::json;
 
-use crate::judge::known::{Entry, Impact, Kind, KnownFile};
+use crate::judge::known::KnownFile;
+use crate::model::known::{Entry, Impact, Kind};
 
 const INTRODUCTION: &str = "# SDK bugs found
 

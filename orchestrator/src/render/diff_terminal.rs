@@ -6,8 +6,9 @@ use console::style;
 use itertools::Itertools;
 
 use super::terminal::{print_groups, print_incompleteness, print_some, print_table};
-use crate::judge::known::Impact;
-use crate::report::findings::{DiffReport, Finding, TOTALS_HEADING};
+use crate::model::findings::{DiffReport, Finding, TOTALS_HEADING};
+use crate::model::known::Impact;
+use crate::report::issues;
 use crate::support::text::{counted, percent, printable, shell_word};
 
 /// Beyond this many, new findings are shown as one line each.
@@ -43,7 +44,7 @@ pub fn print(report: &DiffReport, out: &Path, verbose: bool) {
             printable(target, 160)
         );
     }
-    print_incompleteness(&super::issues::incompleteness(&report.gaps, &report.targets, ""));
+    print_incompleteness(&issues::incompleteness(&report.gaps, &report.targets, ""));
 
     let verdict = super::terminal::label(report.exit());
     let (seconds, cases) = (report.run.duration_ms as f64 / 1000.0, counted(report.cases, "case"));

@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
-use super::checks::{describe_divergence, describe_failure};
-use super::issues::{self, Folded};
-use super::view::{View, describe_diff, exit_word};
 use super::{scores, step_summary};
-use crate::report::findings::{DiffReport, Finding, TOTALS_HEADING};
-use crate::report::{Divergence, Report};
+use crate::model::findings::{DiffReport, Finding, TOTALS_HEADING};
+use crate::model::report::{Divergence, Report};
+use crate::report::explainer::{describe_divergence, describe_failure};
+use crate::report::issues::{self, Folded};
+use crate::report::view::{View, describe_diff, exit_word};
 use crate::support::json::word;
 use crate::support::text::{counted, printable};
 

@@ -2,10 +2,11 @@
 
 use serde::Serialize;
 
-use super::view::{View, side_result_fails};
 use crate::judge;
-use crate::report::side::{SideKind, SideResult};
-use crate::report::{Outcome, Report, Score, Stats};
+use crate::model::cell::Outcome;
+use crate::model::report::{Report, Score, Stats};
+use crate::model::side::{SideKind, SideResult};
+use crate::report::view::{View, side_result_fails};
 use crate::support::json::word;
 
 const NOTHING: &str = "-";

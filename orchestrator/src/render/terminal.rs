@@ -7,11 +7,13 @@ use itertools::Itertools;
 use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 
-use super::issues::{self, Folded};
 use super::scores::{self, Standing};
-use super::view::{View, describe_diff, side_exit};
-use crate::compare::divergence::Group;
-use crate::report::{Divergence, Failure, LeftOut, Outcome, Report, UNSUPPORTED_PATH, Verdict};
+use crate::model::answer::Group;
+use crate::model::cell::{Failure, Outcome, UNSUPPORTED_PATH, Verdict};
+use crate::model::left_out::LeftOut;
+use crate::model::report::{Divergence, Report};
+use crate::report::issues::{self, Folded};
+use crate::report::view::{View, describe_diff, side_exit};
 use crate::support::exit::Exit;
 use crate::support::json::word;
 use crate::support::text::{counted, printable, printable_lines};

@@ -5,8 +5,8 @@ use std::cell::RefCell;
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-use super::Outcome;
-use super::side::SideResult;
+use crate::model::cell::Outcome;
+use crate::model::side::SideResult;
 use crate::support::secrets;
 
 pub struct Board {

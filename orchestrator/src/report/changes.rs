@@ -5,11 +5,12 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{Cell, Outcome, Report, ScenarioResult, Verdict};
-use crate::compare::Answer;
+use super::explainer::Explainer;
+use super::view::View;
 use crate::compare::divergence::differing_paths;
-use crate::render::checks::Explainer;
-use crate::render::view::View;
+use crate::model::answer::Answer;
+use crate::model::cell::{Cell, Outcome, Verdict};
+use crate::model::report::{Report, ScenarioResult};
 use crate::support::exit::Exit;
 use crate::support::json::{raw, word};
 

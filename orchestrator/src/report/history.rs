@@ -7,10 +7,12 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::findings::DiffReport;
+use super::explainer::Explainer;
 use super::store::{REPORT_LIMIT, parse_versioned};
-use super::{Outcome, Report, RunInfo, SCHEMA_VERSION, Score, Verdict};
-use crate::render::checks::Explainer;
+use crate::model::cell::{Outcome, Verdict};
+use crate::model::findings::DiffReport;
+use crate::model::report::{Report, SCHEMA_VERSION, Score};
+use crate::model::target::RunInfo;
 use crate::support::files::read_text;
 use crate::support::json::raw;
 use crate::support::text::printable;

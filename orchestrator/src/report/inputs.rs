@@ -8,11 +8,12 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use walkdir::{DirEntry, WalkDir};
 
-use super::findings::DiffReport;
-use super::side::SideReport;
 use super::store::{REPORT_LIMIT, parse_report, parse_versioned};
 use super::written::RESULT_FILES;
-use super::{Report, archive, validate};
+use super::{archive, validate};
+use crate::model::findings::DiffReport;
+use crate::model::report::Report;
+use crate::model::side::SideReport;
 use crate::support::files::read_text;
 
 pub struct Saved<T> {

@@ -3,8 +3,10 @@
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
-use super::{Cell, Outcome, Report, RunInfo, ScenarioResult};
-use crate::compare::Answer;
+use crate::model::answer::Answer;
+use crate::model::cell::{Cell, Outcome};
+use crate::model::report::{Report, ScenarioResult};
+use crate::model::target::RunInfo;
 
 pub fn report(report: &Report) -> Result<()> {
     run(&report.run)?;

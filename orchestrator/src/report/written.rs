@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::BufRead;
+use std::io::{BufReader, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::findings::DIFF_FILE;
 use super::store::{FAILED_TESTS_FILE, JUNIT_FILE, PAGE_FILE, REPORT_FILE, SUMMARY_FILE};
+use crate::model::findings::DIFF_FILE;
 
 /// No dot starts its name, since CI artifacts leave out hidden files.
 pub const LIST_FILE: &str = "conformance-files.json";

@@ -6,8 +6,9 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{Expect, Level, Matching, Scenario, SourceFile, Step, finish_steps};
+use super::{SourceFile, finish_steps};
 use crate::absmartly::actions::{ASYNC_CREATION, Kind, creates_asynchronously};
+use crate::model::scenario::{Expect, Level, Matching, Scenario, Step};
 use crate::support::json::{RawMap, compact, raw};
 use crate::support::text::printable;
 

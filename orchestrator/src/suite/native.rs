@@ -11,10 +11,11 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::{Expect, Level, Matching, Scenario, SourceFile, Step, finish_steps};
+use super::{SourceFile, finish_steps};
 use crate::absmartly::actions::{self, Kind};
-use crate::absmartly::wire::Script;
 use crate::absmartly::{contract, payload};
+use crate::model::scenario::{Expect, Level, Matching, Scenario, Step};
+use crate::model::wire::Script;
 use crate::support::json::{Raw, RawMap, compact, field, raw};
 
 pub const VERSION: u64 = 1;

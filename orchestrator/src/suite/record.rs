@@ -8,11 +8,12 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use super::SourceFile;
 use super::native::{self, Cases, ScenarioFile, Table};
-use super::{Expect, ExpectedEvent, Matching, SourceFile, Step};
 use crate::absmartly::actions::Kind;
 use crate::absmartly::contract;
-use crate::compare::{Answer, Status};
+use crate::model::answer::{Answer, Status};
+use crate::model::scenario::{Expect, ExpectedEvent, Matching, Step};
 use crate::support::json::{canonicalize, readable};
 use crate::support::text_file::{Edit, edited};
 

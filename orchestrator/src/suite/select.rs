@@ -1,15 +1,10 @@
-//! Narrows a suite by filter and by shard.
-
-use std::fmt;
-use std::str::FromStr;
+//! Narrows a suite by filter.
 
 use anyhow::{Context, Result, bail};
 use globset::{Glob, GlobSet, GlobSetBuilder};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
-use super::Scenario;
-use crate::support::text::{digest, suggestion};
+use crate::model::scenario::Scenario;
+use crate::support::text::suggestion;
 
 /// Matches a name as a glob or as typed, the id of a table or topic, or a tag. No patterns match everything.
 pub struct Filter {
@@ -60,42 +55,5 @@ impl Filter {
                 || tags.contains(pattern)
         };
         self.patterns.is_empty() || self.patterns.iter().any(names_it) || self.globs.is_match(name)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-pub struct Shard {
-    /// From 1.
-    pub index: u64,
-    pub count: u64,
-}
-
-impl Shard {
-    /// Depends on the name alone, so that a scenario keeps its shard as the suite grows.
-    pub fn holds(self, name: &str) -> bool {
-        u64::from_str_radix(&digest(name), 16).is_ok_and(|hash| self.holds_number(hash))
-    }
-
-    pub fn holds_number(self, number: u64) -> bool {
-        number % self.count + 1 == self.index
-    }
-}
-
-impl FromStr for Shard {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let numbers =
-            text.split_once('/').and_then(|(index, count)| index.trim().parse().ok().zip(count.trim().parse().ok()));
-        match numbers {
-            Some((index, count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
-            _ => Err("expected I/N, with I from 1 to N, such as 2/4"),
-        }
-    }
-}
-
-impl fmt::Display for Shard {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{}/{}", self.index, self.count)
     }
 }

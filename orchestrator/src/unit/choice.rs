@@ -5,9 +5,9 @@ use clap::Args;
 use itertools::Itertools;
 
 use crate::config::source::Source;
-use crate::config::targets::{available, sdk_of};
 use crate::config::urls::{keeps_secrets, plain_url};
 use crate::config::{SdkSettings, Settings, UserCommand};
+use crate::launch::targets::{available, sdk_of};
 use crate::support::inside::Pattern;
 use crate::support::secrets::{self, AGENT_TOKEN};
 use crate::support::text::suggestion;

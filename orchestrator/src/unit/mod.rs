@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::launch::Log;
 use crate::launch::install::Site;
-use crate::report::Outcome;
+use crate::model::cell::Outcome;
 use crate::report::board::Board;
 use choice::{Place, Subject};
 use junit::TestCounts;

@@ -18,7 +18,8 @@ use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::suite::{self, Scenario, SourceFile, native};
+use crate::model::scenario::Scenario;
+use crate::suite::{self, SourceFile, native};
 pub use behaviour::generate;
 
 /// The unit type and the experiment name that the scenario format assumes.

@@ -9,19 +9,38 @@ use super::audience_traits::MATCH;
 use super::traits::Traits;
 use crate::absmartly::actions::gives_variant;
 use crate::compare::divergence::differing_paths;
-use crate::compare::{Answer, ERROR_PATH, Status, error_kind};
-use crate::judge::known::Impact;
+use crate::compare::error_kind;
+use crate::model::answer::{Answer, ERROR_PATH, Status};
+use crate::model::known::Impact;
 
-const VARIANT: &str = "another variant";
 const READING_A_VARIABLE: &str = "reading a variable";
-const HANGS: &str = " hangs";
+
+/// A kind of difference, wherever in a case it shows. Most name a call, or a family of calls.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Symptom {
+    #[error("{0} hangs")]
+    Hangs(&'static str),
+    #[error("{0} raises")]
+    Raises(&'static str),
+    #[error("{0} does not raise")]
+    DoesNotRaise(&'static str),
+    #[error("another variant")]
+    Variant,
+    #[error("other events from {0}")]
+    Events(&'static str),
+    #[error("another {0}")]
+    EventField(String),
+    #[error("another state after creation")]
+    StateAfterCreation,
+    #[error("another result of {0}")]
+    Result(&'static str),
+}
 
 #[derive(Clone, Debug)]
 pub struct Difference {
     pub step: usize,
     pub path: String,
-    /// The same words for the same kind of difference, wherever in a case it shows.
-    pub symptom: String,
+    pub symptom: Symptom,
     /// The kind of call that showed it.
     pub area: &'static str,
     pub manner: Manner,
@@ -61,17 +80,15 @@ pub fn differences(case: &Case, baseline: &[Answer], other: &[Answer]) -> Vec<Di
         for path in differing_paths(baseline, other) {
             let (action, is_field) = (call.action, path.starts_with("events["));
             let symptom = match path.as_str() {
-                ERROR_PATH if other.status == Status::Hung => format!("{}{HANGS}", family(action)),
-                ERROR_PATH if other.status == Status::Raised => format!("{} raises", family(action)),
-                ERROR_PATH => format!("{} does not raise", family(action)),
-                "result" if gives_variant(action) => VARIANT.to_owned(),
+                ERROR_PATH if other.status == Status::Hung => Symptom::Hangs(family(action)),
+                ERROR_PATH if other.status == Status::Raised => Symptom::Raises(family(action)),
+                ERROR_PATH => Symptom::DoesNotRaise(family(action)),
+                "result" if gives_variant(action) => Symptom::Variant,
                 // Which experiments a variable exposes decides every field of those exposures.
-                _ if path == "events" || is_field && action == "variableValue" => {
-                    format!("other events from {}", family(action))
-                }
-                _ if is_field => format!("another {}", event_field(&path, baseline)),
-                _ if step == 0 => "another state after creation".to_owned(),
-                _ => format!("another result of {}", action.replace("peekV", "v")),
+                _ if path == "events" || is_field && action == "variableValue" => Symptom::Events(family(action)),
+                _ if is_field => Symptom::EventField(event_field(&path, baseline)),
+                _ if step == 0 => Symptom::StateAfterCreation,
+                _ => Symptom::Result(if action == "peekVariableValue" { "variableValue" } else { action }),
             };
             if found.iter().all(|earlier| earlier.symptom != symptom) {
                 found.push(Difference {
@@ -122,9 +139,8 @@ fn event_field(path: &str, answer: &Answer) -> String {
 }
 
 /// A symptom, and the traits without which it does not show.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Cause {
-    pub symptom: String,
+    pub symptom: Symptom,
     pub area: &'static str,
     pub traits: BTreeSet<String>,
 }
@@ -134,7 +150,7 @@ impl Cause {
     pub fn traits_of(case: &Case, difference: &Difference) -> Traits {
         let mut traits = Traits::of(case);
         // Patterns that stop matching and patterns that start to match have different causes.
-        if traits.telling.contains(MATCH) && difference.symptom == VARIANT {
+        if traits.telling.contains(MATCH) && difference.symptom == Symptom::Variant {
             let direction = if difference.falls { "missed" } else { "overmatched" };
             if traits.telling.len() <= 2 { traits.tell(direction) } else { traits.note(direction) }
         }
@@ -142,12 +158,19 @@ impl Cause {
     }
 
     /// Whether a symptom that needs some traits would account for another symptom, in a case that has these.
-    pub fn accounts_for(symptom: &str, needed: &BTreeSet<String>, other: &str, present: &BTreeSet<String>) -> bool {
+    pub fn accounts_for(
+        symptom: &Symptom,
+        needed: &BTreeSet<String>,
+        other: &Symptom,
+        present: &BTreeSet<String>,
+    ) -> bool {
         // Another variant shows in every later answer, but raises nothing.
-        let follows = symptom == VARIANT && !other.contains("raise") && !other.ends_with(HANGS);
+        let ends_otherwise = matches!(other, Symptom::Hangs(_) | Symptom::Raises(_) | Symptom::DoesNotRaise(_));
+        let follows = *symptom == Symptom::Variant && !ends_otherwise;
         // Reading the wrong experiment shows in the value or, where the values agree, in the exposures.
-        let reads_variable =
-            |symptom: &str| symptom.ends_with("variableValue") || symptom.ends_with(READING_A_VARIABLE);
+        let reads_variable = |symptom: &Symptom| {
+            matches!(symptom, Symptom::Result("variableValue") | Symptom::Events(READING_A_VARIABLE))
+        };
         (symptom == other || follows || reads_variable(symptom) && reads_variable(other)) && needed.is_subset(present)
     }
 
@@ -155,7 +178,7 @@ impl Cause {
     pub fn id(&self) -> String {
         let traits = self.traits.iter().join(" + ");
         match self.traits.iter().all(|name| Traits::is_state(name)) {
-            true if traits.is_empty() => self.symptom.clone(),
+            true if traits.is_empty() => self.symptom.to_string(),
             true => format!("{}: {traits}", self.area),
             false => traits,
         }

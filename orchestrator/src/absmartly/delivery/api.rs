@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::Value;
 
 use super::ClientSettings;
-use crate::absmartly::wire::Exchange;
+use crate::model::wire::Exchange;
 
 const TIMES: [(&str, &str); 3] = [("exposures", "exposedAt"), ("goals", "achievedAt"), ("attributes", "setAt")];
 

@@ -8,8 +8,8 @@ use serde_json::Value;
 use super::api::{Requirements, list};
 use super::counts::Counts;
 use super::plan::{AMOUNT, GOAL, Plan, UNIT_TYPE};
-use crate::absmartly::wire::Exchange;
 use crate::execute::excerpt;
+use crate::model::wire::Exchange;
 use crate::support::text::printable;
 
 /// Holds the plain id, so that a batch with a wrong hashed id is still traced to its unit.

@@ -15,10 +15,11 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::config::targets::Target;
-use crate::execute::{Fault, Fleet, Worker};
+use crate::execute::{Fleet, Worker};
 use crate::judge::layers::Layers;
-use crate::report::Outcome;
+use crate::launch::targets::Target;
+use crate::model::attempt::Fault;
+use crate::model::cell::Outcome;
 use crate::report::board::Board;
 use crate::support::secrets;
 use crate::support::text::{counted, file_name};

@@ -12,8 +12,9 @@ use serde_json::{Value, json};
 
 use super::plan::{AMOUNT, GOAL, Plan, UNIT_TYPE};
 use crate::absmartly::session::context_route;
-use crate::compare::{Answer, Status};
-use crate::execute::{Client, Fault, Worker};
+use crate::execute::{Client, Worker};
+use crate::model::answer::{Answer, Status};
+use crate::model::attempt::Fault;
 use crate::support::json::{RawMap, raw};
 
 const BATCHES_AT_ONCE: usize = 3;

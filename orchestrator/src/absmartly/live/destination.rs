@@ -6,8 +6,9 @@ use serde_json::json;
 
 use crate::absmartly::delivery::plan::{Plan, UNIT_TYPE};
 use crate::absmartly::session::context_route;
-use crate::compare::Status;
-use crate::execute::{Client, Fault};
+use crate::execute::Client;
+use crate::model::answer::Status;
+use crate::model::attempt::Fault;
 use crate::support::clock::Stopwatch;
 use crate::support::json::{RawMap, raw};
 

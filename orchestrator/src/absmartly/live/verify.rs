@@ -8,7 +8,7 @@ use futures::future::{join_all, try_join_all};
 use super::metrics::{Reading, Results};
 use crate::absmartly::delivery::Delivery;
 use crate::absmartly::delivery::send::Sent;
-use crate::config::targets::Target;
+use crate::launch::targets::Target;
 use crate::support::clock::Stopwatch;
 
 const PAUSE: Duration = Duration::from_secs(5);

@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::Args;
 
-use crate::config::{Settings, targets};
-use crate::render::terminal;
-use crate::render::view::View;
+use crate::config::Settings;
+use crate::launch::targets;
+use crate::render::search::Replay;
+use crate::render::{outputs, terminal};
 use crate::report::history::History;
 use crate::report::inputs::Inputs;
 use crate::report::merge::{self, FindingFile, Wishes};
-use crate::report::search::Replay;
 use crate::report::store::{self, PAGE_FILE};
+use crate::report::view::View;
 use crate::support::exit::{Ending, Stop};
 use crate::support::files::{INPUT_LIMIT, read_text};
 use crate::support::text::printable;
@@ -52,7 +53,7 @@ pub async fn main(arguments: Arguments) -> Ending {
     let replays = read_replays(&merged.finding_files, out)?;
     store::claim_for_merge(out, merged.view()).await?;
 
-    let saved = store::save_merged(out, &mut merged, history.as_ref(), replays).await;
+    let saved = outputs::save_merged(out, &mut merged, history.as_ref(), replays).await;
     let view = View { history: history.as_ref(), ..merged.view() };
     terminal::print_view(view, arguments.verbose);
     saved.map_err(Stop::incomplete)?;

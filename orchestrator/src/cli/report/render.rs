@@ -8,11 +8,11 @@ use clap::{Args, ValueEnum};
 use itertools::Itertools;
 
 use super::{report_file, usual_out};
-use crate::render::view::View;
-use crate::render::{badge, checks, junit, markdown, terminal};
+use crate::render::{badge, checks, junit, markdown, outputs, terminal};
 use crate::report::history::History;
 use crate::report::inputs::Inputs;
 use crate::report::store;
+use crate::report::view::View;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -68,7 +68,7 @@ pub async fn main(arguments: Arguments) -> Result<()> {
     };
 
     let write = |to: &mut dyn Write| match format {
-        Format::Html => store::write_page(view, file.parent().unwrap_or(&file), to),
+        Format::Html => outputs::write_page(view, file.parent().unwrap_or(&file), to),
         Format::Junit => junit::write(&checks::suites(view), to),
         Format::Markdown => Ok(to.write_all(markdown::summary(view).as_bytes())?),
         Format::Badge => Ok(writeln!(to, "{:#}", badge::badge(view, arguments.sdk.as_deref())?)?),
@@ -84,7 +84,7 @@ pub async fn main(arguments: Arguments) -> Result<()> {
             let mut sources = [&file].into_iter().chain(&arguments.diff).chain(&arguments.history);
             let is_source = out.exists() && sources.any(|source| source.canonicalize().ok() == out.canonicalize().ok());
             ensure!(!is_source, "--out would overwrite {}, which is an input", out.display());
-            store::save_rendered(out, write).await?;
+            outputs::save_rendered(out, write).await?;
         }
     }
     Ok(())

@@ -6,14 +6,17 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::judge::known::Kind;
-use crate::render::checks::Explainer;
-use crate::render::view::{View, describe_diff, exit_word};
-use crate::render::{issues, scores};
-use crate::report::findings::{DiffReport, TOTALS_HEADING};
+use crate::model::cell::{Cell, Outcome, Verdict};
+use crate::model::findings::{DiffReport, TOTALS_HEADING};
+use crate::model::known::Kind;
+use crate::model::report::{Divergence, Report, ScenarioResult};
+use crate::model::scenario::{Level, Step};
+use crate::model::target::RunInfo;
+use crate::render::scores;
+use crate::report::explainer::Explainer;
 use crate::report::history::{Entry, Verdicts};
-use crate::report::{Cell, Divergence, Outcome, Report, RunInfo, ScenarioResult, Verdict};
-use crate::suite::{Level, Step};
+use crate::report::issues;
+use crate::report::view::{View, describe_diff, exit_word};
 use crate::support::json::word;
 use crate::support::text::shell_word;
 

@@ -11,8 +11,8 @@ use itertools::Itertools;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::checks::Explainer;
-use super::view::View;
+use crate::report::explainer::Explainer;
+use crate::report::view::View;
 
 const TEMPLATE: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");

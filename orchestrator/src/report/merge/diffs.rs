@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 
 use super::{joint_run, missing_shards};
-use crate::report::findings::{DiffReport, Finding, Rebucketing};
+use crate::model::findings::{DiffReport, Finding, Rebucketing};
 use crate::report::inputs::Saved;
 
 /// The scenario that replays a finding.

@@ -9,13 +9,14 @@ use anyhow::{Result, bail};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::findings::DiffReport;
 use super::inputs::{Inputs, Saved};
-use super::side::{SideKind, SideReport};
-use super::{Report, RunInfo};
-use crate::config::targets::is_meant;
-use crate::render::view::View;
-use crate::suite::select::Shard;
+use super::view::View;
+use crate::launch::targets::is_meant;
+use crate::model::findings::DiffReport;
+use crate::model::report::Report;
+use crate::model::shard::Shard;
+use crate::model::side::{SideKind, SideReport};
+use crate::model::target::RunInfo;
 use crate::support::json::word;
 pub use diffs::FindingFile;
 

@@ -8,10 +8,11 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::{Wishes, is_meant, joint_run, missing_shards, no_results_for};
-use crate::config::targets::{self, sdk_of};
 use crate::judge::judge;
+use crate::launch::targets::{self, sdk_of};
+use crate::model::report::{Report, SCHEMA_VERSION, ScenarioResult, SuiteInfo};
+use crate::model::target::TargetInfo;
 use crate::report::inputs::Saved;
-use crate::report::{Report, SCHEMA_VERSION, ScenarioResult, SuiteInfo, TargetInfo};
 use crate::support::json::raw;
 
 type Part = Saved<Report>;

@@ -3,9 +3,11 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use crate::compare::divergence::Group;
-use crate::judge::known::Item;
-use crate::report::{Cell, Failure, Outcome, Report, ScenarioResult, Stale, TargetInfo, Verdict};
+use crate::model::answer::Group;
+use crate::model::cell::{Cell, Failure, Outcome, Verdict};
+use crate::model::known::Item;
+use crate::model::report::{Report, ScenarioResult, Stale};
+use crate::model::target::TargetInfo;
 use crate::suite::BUNDLED;
 use crate::support::text::shell_word;
 

@@ -7,11 +7,11 @@ use clap::Args;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::source::Source;
-use super::urls::{checked_url, named_urls};
-use super::{Settings, misspelt, usual};
-use crate::launch::{Wrapper, compose};
-use crate::report::RunInfo;
+use super::{Wrapper, compose, misspelt, usual};
+use crate::config::Settings;
+use crate::config::source::Source;
+use crate::config::urls::{checked_url, named_urls};
+use crate::model::target::{RunInfo, TargetInfo};
 use crate::support::bundled;
 use crate::support::text::suggestion;
 
@@ -59,6 +59,16 @@ pub enum Origin {
     Compose {
         file: PathBuf,
     },
+}
+
+impl TargetInfo {
+    pub fn planned(target: &Target) -> Self {
+        let commit = match &target.origin {
+            Origin::Launched { source: Source::Git { commit, .. }, .. } => Some(commit.clone()),
+            _ => None,
+        };
+        Self { sdk: target.sdk.clone(), source: target.origin.describe(), commit, ..Self::default() }
+    }
 }
 
 impl Origin {

@@ -7,14 +7,15 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use indexmap::IndexMap;
 
-use super::archive::{self, INCOMPLETE_SEARCH, SEARCH};
-use super::findings::{DIFF_FILE, DiffReport, FINDINGS_FOLDER};
-use super::folder::Folder;
-use super::store::{self, PAGE_FILE, REPORT_FILE, if_there, log_path, read_diff};
-use super::written::Author;
+use super::outputs::{if_there, write_page};
+use super::{markdown, step_summary};
 use crate::launch::Log;
-use crate::render::view::View;
-use crate::render::{markdown, step_summary};
+use crate::model::findings::{DIFF_FILE, DiffReport, FINDINGS_FOLDER};
+use crate::report::archive::{self, INCOMPLETE_SEARCH, SEARCH};
+use crate::report::folder::Folder;
+use crate::report::store::{self, PAGE_FILE, REPORT_FILE, log_path, read_diff};
+use crate::report::view::View;
+use crate::report::written::Author;
 use crate::support::files::{print_json, write_json, write_text};
 use crate::support::text::printable;
 
@@ -78,7 +79,7 @@ fn replace_last(
     // The page is not kept with the search, since it also shows the last run's results.
     let run = if_there(&out.join(REPORT_FILE), store::read);
     let view = View { report: run.as_ref(), diff: Some(report), ..View::default() };
-    folder.write(PAGE_FILE, |file| store::write_page(view, &out, file))
+    folder.write(PAGE_FILE, |file| write_page(view, &out, file))
 }
 
 /// Writes each scenario, under another name if the user's file has its own. Only a complete search removes earlier ones.

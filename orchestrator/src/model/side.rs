@@ -5,7 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Outcome, RunInfo};
+use super::cell::Outcome;
+use super::target::RunInfo;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct SideReport {

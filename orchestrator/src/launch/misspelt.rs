@@ -2,9 +2,9 @@
 
 use anyhow::{Result, bail};
 
-use super::Settings;
-use super::source::Source;
 use super::targets::{Origin, Target, available};
+use crate::config::Settings;
+use crate::config::source::Source;
 use crate::support::text::suggestion;
 
 pub fn refuse_unused_sources(targets: &[Target], settings: &Settings) -> Result<()> {

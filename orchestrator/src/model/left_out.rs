@@ -5,7 +5,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Report, RunInfo};
+use super::report::Report;
+use super::target::RunInfo;
 
 const TOO_FEW: &str =
     "fewer than two of the usual SDKs can run here, so nothing was compared; --sdk NAME runs one alone";

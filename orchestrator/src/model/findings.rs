@@ -4,10 +4,9 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{RunInfo, TargetInfo};
-use crate::compare::divergence::Group;
-use crate::judge::known::Impact;
-use crate::judge::known_finding::KnownFinding;
+use super::answer::Group;
+use super::known::{Impact, KnownFinding};
+use super::target::{RunInfo, TargetInfo};
 use crate::support::exit::Exit;
 use crate::support::text::{counted, percent};
 

@@ -4,10 +4,12 @@ use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
-use super::Fleet;
-use crate::config::targets::Target;
-use crate::report::{Observation, Problem, Report, TargetInfo};
-use crate::suite::Scenario;
+use crate::execute::Fleet;
+use crate::launch::targets::Target;
+use crate::model::cell::Observation;
+use crate::model::report::Report;
+use crate::model::scenario::Scenario;
+use crate::model::target::{Problem, TargetInfo};
 use crate::support::interrupt::unless_interrupted;
 use crate::support::text::counted;
 

@@ -2,11 +2,11 @@
 
 use anyhow::{Context, Result};
 
-use super::Settings;
-use super::source::Source;
-use crate::launch::install::{NotBuilt, ReleaseLacking, Site, install};
-use crate::launch::{Log, Wrapper, cache};
-use crate::report::LeftOut;
+use super::install::{NotBuilt, ReleaseLacking, Site, install};
+use super::{Log, Wrapper, cache};
+use crate::config::Settings;
+use crate::config::source::Source;
+use crate::model::left_out::LeftOut;
 use crate::support::files::write_text;
 use crate::support::interrupt::unless_interrupted;
 

@@ -2,12 +2,14 @@
 
 use itertools::Itertools;
 
+use super::history::History;
 use super::issues;
 use crate::judge;
-use crate::report::findings::DiffReport;
-use crate::report::history::History;
-use crate::report::side::{SideReport, SideResult};
-use crate::report::{LeftOut, Outcome, Report};
+use crate::model::cell::Outcome;
+use crate::model::findings::DiffReport;
+use crate::model::left_out::LeftOut;
+use crate::model::report::Report;
+use crate::model::side::{SideReport, SideResult};
 use crate::support::exit::Exit;
 use crate::support::json::word;
 use crate::support::text::counted;
