@@ -32,7 +32,7 @@ pub fn echoes_input(event_type: &str) -> bool {
 }
 
 /// Removes the freedom that the contract allows, so that equal behaviour gives equal values.
-pub fn even_out(step: &Step, answer: &mut Answer) {
+pub fn normalize(step: &Step, answer: &mut Answer) {
     match (step.action.as_str(), &mut answer.result) {
         ("variableKeys" | "customFieldKeys" | "globalCustomFieldKeys", Value::Array(keys)) => {
             keys.sort_by(|a, b| a.as_str().cmp(&b.as_str()));
@@ -45,7 +45,7 @@ pub fn even_out(step: &Step, answer: &mut Answer) {
         match event.kind.as_str() {
             "exposure" => fill_in_null(&mut event.data, Some("unit")),
             "goal" => fill_in_null(&mut event.data, Some("properties")),
-            "publish" => even_out_batch(&mut event.data, expected.unwrap_or(&Value::Null)),
+            "publish" => normalize_batch(&mut event.data, expected.unwrap_or(&Value::Null)),
             _ => continue,
         }
         if let Some(remark) = mask_times(&mut event.data).filter(|_| answer.message.is_empty()) {
@@ -55,7 +55,7 @@ pub fn even_out(step: &Step, answer: &mut Answer) {
 }
 
 /// An empty list stays only where it is expected to be absent.
-pub fn even_out_batch(batch: &mut Value, expected: &Value) {
+pub fn normalize_batch(batch: &mut Value, expected: &Value) {
     let Value::Object(batch) = batch else { return };
     if batch.get("historic") == Some(&Value::Bool(false)) {
         batch.shift_remove("historic");
@@ -124,7 +124,7 @@ fn for_each_record(data: &mut Value, visit: &mut impl FnMut(&mut Map<String, Val
     }
 }
 
-/// Leaves out of an evened answer what is not compared across SDKs.
+/// Leaves out of a normalized answer what is not compared across SDKs.
 pub fn keep_comparable(step: &Step, answer: &mut Answer) {
     if step.kind() == Kind::Create && step.expect.events.is_none() {
         answer.events.clear();
@@ -184,7 +184,7 @@ mod tests {
     #[test]
     fn an_empty_list_is_kept_only_where_it_must_be_absent() {
         let mut batch = json!({"goals": [], "exposures": [], "attributes": null});
-        even_out_batch(&mut batch, &json!({"goals": ABSENT}));
+        normalize_batch(&mut batch, &json!({"goals": ABSENT}));
         assert_eq!(batch, json!({"goals": []}));
     }
 }

@@ -20,7 +20,7 @@ use crate::model::scenario::{Matching, Scenario, Step};
 use crate::model::wire::Script;
 use crate::support::json::{Raw, RawMap, field, raw};
 
-const USUAL_WAIT_MS: u64 = 3000;
+const DEFAULT_WAIT_MS: u64 = 3000;
 
 /// Where the SDK gets the payload from.
 #[derive(Clone, Copy, PartialEq)]
@@ -206,7 +206,7 @@ impl<'a> Session<'a> {
             }
             Kind::Events => {
                 let counts = field(&step.params, "count").unwrap_or(0) > 0;
-                let within = milliseconds("within", if counts { USUAL_WAIT_MS } else { 0 });
+                let within = milliseconds("within", if counts { DEFAULT_WAIT_MS } else { 0 });
                 let mut params = step.params.clone();
                 params.insert("within".to_owned(), raw(&within.as_millis()));
                 self.call(&step.action, Some(&params), within).await
@@ -221,7 +221,7 @@ impl<'a> Session<'a> {
                 let (method, count) =
                     (field::<String>(&step.params, "method"), field(&step.params, "count").unwrap_or(0));
                 let mailbox = self.mailbox()?;
-                mailbox.wait_for(method.as_deref(), count, milliseconds("within", USUAL_WAIT_MS)).await;
+                mailbox.wait_for(method.as_deref(), count, milliseconds("within", DEFAULT_WAIT_MS)).await;
                 sleep(milliseconds("quiet", 0)).await;
                 let mut received = mailbox.take(method.as_deref());
                 if field(&step.params, "first") == Some(true) {

@@ -11,12 +11,12 @@ use crate::model::wire::Exchange;
 impl Exchange {
     /// The fields and headers that the expectation names; the rest varies by HTTP client.
     fn view(&self, expected: &Map<String, Value>, wrong_time: &mut Option<String>) -> Value {
-        let mut body = |even_out: &dyn Fn(&mut Value)| {
+        let mut body = |normalize: &dyn Fn(&mut Value)| {
             let mut body = match self.body.as_str() {
                 "" => Value::Null,
                 text => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
             };
-            even_out(&mut body);
+            normalize(&mut body);
             *wrong_time = wrong_time.take().or(contract::mask_times(&mut body));
             body
         };
@@ -29,7 +29,7 @@ impl Exchange {
                     let named = self.headers.iter().filter(|(name, _)| wanted.get(name).is_some());
                     json!(named.collect::<BTreeMap<_, _>>())
                 }
-                "body" => body(&|batch| contract::even_out_batch(batch, wanted)),
+                "body" => body(&|batch| contract::normalize_batch(batch, wanted)),
                 "rawBody" => body(&|_| ()),
                 "gap" => json!(self.gap),
                 _ => return None,

@@ -16,7 +16,7 @@ use crate::execute::{Building, Fleet};
 use crate::judge::layers::Layers;
 use crate::launch::targets::{Choice, Target};
 use crate::model::side::SideKind;
-use crate::report::board::Board;
+use crate::report::sdk_results::SdkResults;
 use crate::report::store;
 use crate::support::exit::{Ending, Exit};
 use crate::support::interrupt::unless_interrupted;
@@ -106,21 +106,21 @@ pub async fn main(arguments: Arguments) -> Ending {
         live.export_for_compose();
     }
 
-    let board = Board::new(targets.iter().map(|target| &target.name));
+    let sdk_results = SdkResults::new(targets.iter().map(|target| &target.name));
     let building = if arguments.skip_build { Building::Never } else { Building::AsNeeded };
     let mut fleet = Fleet::new(&targets, &settings, building);
     let mut finished = unless_interrupted(fleet.start_containers()).await;
     if finished.is_some() {
-        let delivery = Delivery::new(&fleet, &board, units, known);
+        let delivery = Delivery::new(&fleet, &sdk_results, units, known);
         finished = match &live {
             Some(environment) => live::run(&delivery, environment).await,
             None => unless_interrupted(delivery::embedded::run(&delivery)).await,
         };
     }
     if finished.is_none() {
-        board.post_gap("the run was interrupted");
+        sdk_results.post_gap("the run was interrupted");
     }
-    run.finish(board, fleet.finish().await, settings.out()).await
+    run.finish(sdk_results, fleet.finish().await, settings.out()).await
 }
 
 fn describe(targets: &[Target], Units(units): Units, live: Option<&LiveSettings>) {

@@ -12,7 +12,7 @@ use crate::model::report::SCHEMA_VERSION;
 use crate::model::side::{SideKind, SideReport, SideResult};
 use crate::model::target::RunInfo;
 use crate::render::terminal::{print_incompleteness, print_table};
-use crate::report::board::Board;
+use crate::report::sdk_results::SdkResults;
 use crate::report::store::{save_side, side_file};
 use crate::report::view::side_exit;
 use crate::support::exit::{Ending, Stop};
@@ -30,8 +30,8 @@ impl SideRun {
         Self { kind, started: Instant::now(), run: RunInfo::starting_now(None) }
     }
 
-    pub async fn finish(self, board: Board, logs: IndexMap<String, Log>, out: &Path) -> Ending {
-        let (sdks, mut gaps) = board.into_parts();
+    pub async fn finish(self, sdk_results: SdkResults, logs: IndexMap<String, Log>, out: &Path) -> Ending {
+        let (sdks, mut gaps) = sdk_results.into_parts();
         gaps.extend(self.run.too_few(sdks.len()));
         let any = |outcome| sdks.values().any(|result| result.outcome == outcome);
         let complete = gaps.is_empty() && !any(Outcome::Error) && !any(Outcome::NotRun);

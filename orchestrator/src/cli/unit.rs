@@ -11,9 +11,9 @@ use super::side::SideRun;
 use crate::config::Span;
 use crate::execute::Progress;
 use crate::launch::Log;
-use crate::launch::install::Site;
+use crate::launch::install::InstallSetup;
 use crate::model::side::SideKind;
-use crate::report::board::Board;
+use crate::report::sdk_results::SdkResults;
 use crate::report::store;
 use crate::support::exit::Ending;
 use crate::support::interrupt::unless_interrupted;
@@ -43,15 +43,16 @@ pub async fn main(arguments: Arguments) -> Ending {
     store::claim_for_side(settings.out(), SideKind::Unit, names.clone()).await?;
 
     let logs: IndexMap<_, _> = names.clone().map(|name| (name.clone(), Log::default())).collect();
-    let (board, progress) = (Board::new(names.clone()), Progress::new(names));
+    let (sdk_results, progress) = (SdkResults::new(names.clone()), Progress::new(names));
     let tests = stream::iter(&subjects).for_each_concurrent(arguments.jobs.map(Into::into), async |subject| {
         let announce = |doing: &str| progress.status(&subject.name, doing);
-        let site = Site { settings: &settings, log: &logs[&subject.name], may_build: true, announce: &announce };
-        unit::test(subject, &site, &board).await
+        let setup =
+            InstallSetup { settings: &settings, log: &logs[&subject.name], may_build: true, announce: &announce };
+        unit::test(subject, &setup, &sdk_results).await
     });
     if unless_interrupted(tests).await.is_none() {
-        board.post_gap("the run was interrupted");
+        sdk_results.post_gap("the run was interrupted");
     }
     drop(progress);
-    run.finish(board, logs, settings.out()).await
+    run.finish(sdk_results, logs, settings.out()).await
 }

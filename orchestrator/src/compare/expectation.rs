@@ -49,7 +49,7 @@ pub fn check(step: &Step, answer: &mut Answer, rules: Rules) -> Vec<Mismatch> {
     if rules.matching == Matching::Partial {
         matcher.answer(step, answer);
     }
-    contract::even_out(step, answer);
+    contract::normalize(step, answer);
     if rules.matching == Matching::Exact {
         matcher.answer(step, answer);
     }
@@ -60,7 +60,7 @@ pub fn check(step: &Step, answer: &mut Answer, rules: Rules) -> Vec<Mismatch> {
 
 /// As `check`, for a step that has no expectation.
 pub fn make_comparable(step: &Step, answer: &mut Answer) {
-    contract::even_out(step, answer);
+    contract::normalize(step, answer);
     reduce(step, answer);
 }
 

@@ -8,7 +8,7 @@ use reqwest::Method;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::lab::{Lab, Patience};
+use super::runner::{CaseRunner, Patience};
 use crate::absmartly::cases::population::{Chunk, Request};
 use crate::execute::{Client, reply};
 use crate::model::answer::{Answer, Status};
@@ -37,15 +37,15 @@ impl Row {
 }
 
 /// `units` are indices in the chunk.
-pub async fn rows(lab: &Lab<'_>, target: usize, chunk: &Chunk, units: &[usize]) -> Result<Vec<Row>> {
+pub async fn rows(runner: &CaseRunner<'_>, target: usize, chunk: &Chunk, units: &[usize]) -> Result<Vec<Row>> {
     if units.is_empty() {
         return Ok(Vec::new());
     }
-    if let Some(rows) = in_bulk(lab, target, chunk, units).await {
+    if let Some(rows) = in_bulk(runner, target, chunk, units).await {
         return Ok(rows);
     }
     let (cases, targets) = (units.iter().map(|unit| chunk.case(*unit, &chunk.experiments)).collect_vec(), [target]);
-    let answers = lab.answer(&cases.iter().map(|case| (case, &targets[..])).collect_vec(), Patience::Full).await?;
+    let answers = runner.answer(&cases.iter().map(|case| (case, &targets[..])).collect_vec(), Patience::Full).await?;
     let row = |answers: Vec<Answer>| match answers.len() {
         _ if answers.iter().any(|answer| answer.status != Status::Returned) => Row::Failed,
         length if length <= chunk.experiments.len() => Row::Unanswered,
@@ -55,8 +55,8 @@ pub async fn rows(lab: &Lab<'_>, target: usize, chunk: &Chunk, units: &[usize]) 
 }
 
 /// `None` where single units must be asked for: the wrapper has no such route, or some unit stalled it.
-async fn in_bulk(lab: &Lab<'_>, target: usize, chunk: &Chunk, units: &[usize]) -> Option<Vec<Row>> {
-    let mut worker = lab.worker(target).await;
+async fn in_bulk(runner: &CaseRunner<'_>, target: usize, chunk: &Chunk, units: &[usize]) -> Option<Vec<Row>> {
+    let mut worker = runner.worker(target).await;
     if !worker.link.capabilities.has("assign") || worker.is_given_up() {
         return None;
     }
@@ -72,7 +72,7 @@ async fn in_bulk(lab: &Lab<'_>, target: usize, chunk: &Chunk, units: &[usize]) -
                 return None;
             }
             Err(fault) => {
-                lab.note_fault(target, fault);
+                runner.note_fault(target, fault);
                 return Some(vec![Row::Unanswered; units.len()]);
             }
         };

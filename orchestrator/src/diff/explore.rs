@@ -4,7 +4,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::Evidence;
-use super::lab::{Lab, Patience, ends_hung};
+use super::runner::{CaseRunner, Patience, ends_hung};
 use super::suspects::{Nature, Suspect};
 use crate::absmartly::cases::Case;
 use crate::model::answer::{Answer, Status};
@@ -16,30 +16,34 @@ const STALLED_AT_ONCE: usize = 16;
 /// A case with its index in the search.
 type Numbered = (usize, Case);
 
-pub async fn run(lab: &Lab<'_>, cases: impl Iterator<Item = Numbered>, evidence: &mut Evidence) -> Result<()> {
+pub async fn run(
+    runner: &CaseRunner<'_>,
+    cases: impl Iterator<Item = Numbered>,
+    evidence: &mut Evidence,
+) -> Result<()> {
     let mut stalled = Vec::new();
     for cases in &cases.chunks(CASES_AT_ONCE) {
         let cases = cases.collect_vec();
         evidence.note_input(&cases);
         let count = cases.len();
-        stalled.extend(compare(lab, cases, Patience::Brief, evidence).await?);
-        lab.everyone().into_iter().for_each(|target| lab.advance(target, count));
+        stalled.extend(compare(runner, cases, Patience::Brief, evidence).await?);
+        runner.everyone().into_iter().for_each(|target| runner.advance(target, count));
         if stalled.len() >= STALLED_AT_ONCE {
-            compare(lab, std::mem::take(&mut stalled), Patience::Full, evidence).await?;
+            compare(runner, std::mem::take(&mut stalled), Patience::Full, evidence).await?;
         }
     }
-    compare(lab, stalled, Patience::Full, evidence).await.map(drop)
+    compare(runner, stalled, Patience::Full, evidence).await.map(drop)
 }
 
 /// Returns the cases that need more patience.
 async fn compare(
-    lab: &Lab<'_>,
+    runner: &CaseRunner<'_>,
     cases: Vec<Numbered>,
     patience: Patience,
     evidence: &mut Evidence,
 ) -> Result<Vec<Numbered>> {
-    let everyone = lab.everyone();
-    let answers = lab.answer(&cases.iter().map(|(_, case)| (case, &everyone[..])).collect_vec(), patience).await?;
+    let everyone = runner.everyone();
+    let answers = runner.answer(&cases.iter().map(|(_, case)| (case, &everyone[..])).collect_vec(), patience).await?;
     let (stalled, answered): (Vec<_>, Vec<_>) = (cases.into_iter().zip(answers))
         .partition(|(_, answers)| patience == Patience::Brief && answers.iter().any(|own| ends_hung(own)));
 
@@ -49,7 +53,7 @@ async fn compare(
         first.iter().map(|found| found.iter().flat_map(|found| found.targets).unique().collect_vec()).collect_vec();
     let orders = answered.iter().zip(&parties).filter(|(_, parties)| !parties.is_empty());
     let orders = orders.map(|(((_, case), _), parties)| (case, &parties[..])).collect_vec();
-    let mut replays = lab.answer(&orders, Patience::Full).await?.into_iter();
+    let mut replays = runner.answer(&orders, Patience::Full).await?.into_iter();
 
     for ((((index, case), mut answers), first), parties) in answered.into_iter().zip(first).zip(parties) {
         let is_whole = answers.iter().map(|own| is_whole(&case, own)).collect_vec();

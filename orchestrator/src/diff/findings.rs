@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::lab::{Lab, Patience};
+use super::runner::{CaseRunner, Patience};
 use super::suspects::{Nature, Suspect};
 use crate::compare;
 use crate::compare::divergence::group;
@@ -25,10 +25,10 @@ pub struct Found {
     pub expectations: Vec<(Step, Expect)>,
 }
 
-pub async fn across_targets(lab: &Lab<'_>, causes: Vec<Suspect>) -> Result<Vec<Found>> {
-    let everyone = lab.everyone();
+pub async fn across_targets(runner: &CaseRunner<'_>, causes: Vec<Suspect>) -> Result<Vec<Found>> {
+    let everyone = runner.everyone();
     let orders = causes.iter().map(|suspect| (&suspect.case, &everyone[..])).collect_vec();
-    let (answers, scenarios) = lab.answer_in_full(&orders, Patience::Full).await?;
+    let (answers, scenarios) = runner.answer_in_full(&orders, Patience::Full).await?;
 
     let mut all = Vec::new();
     for ((suspect, answers), scenario) in causes.into_iter().zip(answers).zip(scenarios) {
@@ -44,11 +44,12 @@ pub async fn across_targets(lab: &Lab<'_>, causes: Vec<Suspect>) -> Result<Vec<F
             Status::Returned => answer.at(&suspect.difference.path),
             _ => answer.at(ERROR_PATH),
         };
-        let values = lab.names.iter().zip(&last).filter_map(|(name, answer)| Some((&**name, value(answer.as_ref()?))));
-        let (baseline, groups) = (lab.names[suspect.targets[0]].clone(), group(values));
+        let values =
+            runner.names.iter().zip(&last).filter_map(|(name, answer)| Some((&**name, value(answer.as_ref()?))));
+        let (baseline, groups) = (runner.names[suspect.targets[0]].clone(), group(values));
         all.push(Found { owners: vec![suspect], baseline, groups, expectations });
     }
-    Ok(join_targets(all, &lab.names))
+    Ok(join_targets(all, &runner.names))
 }
 
 /// Keeps the case that shows the worst harm and the most targets, and a further one only for a target that it does not show.
@@ -96,7 +97,7 @@ impl Found {
     pub fn id(&self) -> String {
         let example = self.example();
         let is_nameless = match example.nature {
-            Nature::Steady => example.traits.telling.is_empty() && self.impact() == Impact::Variant,
+            Nature::Steady => example.traits.suspected.is_empty() && self.impact() == Impact::Variant,
             nature => nature == Nature::Surplus,
         };
         match is_nameless {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use futures::future::try_join;
 use itertools::Itertools;
 
-use super::lab::{Lab, Patience};
+use super::runner::{CaseRunner, Patience};
 use super::shrink::shrink;
 use super::suspects::{Nature, Suspect, Suspects};
 
@@ -18,21 +18,21 @@ const REPLAYS: usize = 4;
 const REPLAYS_WITH_MAPS: usize = 48;
 
 /// Every cluster of `suspects` is in exactly one of the results.
-pub async fn causes(lab: &Lab<'_>, suspects: Suspects) -> Result<Vec<Suspect>> {
+pub async fn causes(runner: &CaseRunner<'_>, suspects: Suspects) -> Result<Vec<Suspect>> {
     let (mut waiting, unsteady): (Vec<_>, _) =
         suspects.simplest_first().into_iter().partition(|suspect| suspect.nature == Nature::Steady);
     let (mut causes, mut spent) = (fold(unsteady), HashMap::new());
-    lab.begin("shrinking", waiting.len());
+    runner.begin("shrinking", waiting.len());
     loop {
         let before = waiting.len();
         let wave = next_wave(&mut waiting, &mut causes, &mut spent);
-        lab.everyone().into_iter().for_each(|target| lab.advance(target, before - waiting.len()));
+        runner.everyone().into_iter().for_each(|target| runner.advance(target, before - waiting.len()));
         if wave.is_empty() {
             break;
         }
         // A hang is met many times while it is shrunk, so only the end waits for the whole time-out.
         let (hangs, others) = wave.into_iter().partition(|suspect| suspect.difference.is_hang());
-        let settled = try_join(settle(lab, hangs, Patience::Brief), settle(lab, others, Patience::Full)).await?;
+        let settled = try_join(settle(runner, hangs, Patience::Brief), settle(runner, others, Patience::Full)).await?;
         causes = fold(causes.into_iter().chain(settled.0).chain(settled.1).collect());
     }
     let surplus = waiting.into_iter().map(|suspect| Suspect { nature: Nature::Surplus, ..suspect });
@@ -92,17 +92,17 @@ fn are_twins(a: &Suspect, b: &Suspect) -> bool {
 }
 
 /// Each suspect at its smallest, or as flaky. Chance may lead the shrinking of a steady one astray; it then starts again.
-async fn settle(lab: &Lab<'_>, mut suspects: Vec<Suspect>, first_patience: Patience) -> Result<Vec<Suspect>> {
+async fn settle(runner: &CaseRunner<'_>, mut suspects: Vec<Suspect>, first_patience: Patience) -> Result<Vec<Suspect>> {
     let mut settled = Vec::new();
     for patience in [first_patience, Patience::Full] {
-        let shrunk = shrink(lab, suspects.clone(), patience).await?;
+        let shrunk = shrink(runner, suspects.clone(), patience).await?;
         let mut doubted = Vec::new();
-        for ((is_steady, shrunk), whole) in are_steady(lab, &shrunk).await?.into_iter().zip(shrunk).zip(suspects) {
+        for ((is_steady, shrunk), whole) in are_steady(runner, &shrunk).await?.into_iter().zip(shrunk).zip(suspects) {
             if is_steady { settled.push(shrunk) } else { doubted.push((shrunk, whole)) }
         }
         let (shrunk, whole): (Vec<_>, Vec<_>) = doubted.into_iter().unzip();
         suspects = Vec::new();
-        for ((is_steady, shrunk), whole) in are_steady(lab, &whole).await?.into_iter().zip(shrunk).zip(whole) {
+        for ((is_steady, shrunk), whole) in are_steady(runner, &whole).await?.into_iter().zip(shrunk).zip(whole) {
             if is_steady { suspects.push(whole) } else { settled.push(Suspect { nature: Nature::Flaky, ..shrunk }) }
         }
     }
@@ -110,7 +110,7 @@ async fn settle(lab: &Lab<'_>, mut suspects: Vec<Suspect>, first_patience: Patie
     Ok(settled)
 }
 
-async fn are_steady(lab: &Lab<'_>, suspects: &[Suspect]) -> Result<Vec<bool>> {
+async fn are_steady(runner: &CaseRunner<'_>, suspects: &[Suspect]) -> Result<Vec<bool>> {
     let replays = |suspect: &Suspect| match suspect.is_unordered() {
         _ if suspect.difference.is_hang() => 1,
         true => REPLAYS_WITH_MAPS,
@@ -119,7 +119,7 @@ async fn are_steady(lab: &Lab<'_>, suspects: &[Suspect]) -> Result<Vec<bool>> {
     let orders = suspects
         .iter()
         .flat_map(|suspect| std::iter::repeat_n((&suspect.case, &suspect.targets[..]), replays(suspect)));
-    let mut answers = lab.answer(&orders.collect_vec(), Patience::Full).await?.into_iter();
+    let mut answers = runner.answer(&orders.collect_vec(), Patience::Full).await?.into_iter();
     let verdicts = suspects.iter().map(|suspect| {
         let replays = answers.by_ref().take(replays(suspect)).collect_vec();
         replays.iter().all(|answers| suspect.again(&suspect.case, answers).is_some_and(|again| again.repeats(suspect)))

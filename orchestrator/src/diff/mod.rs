@@ -5,8 +5,8 @@ mod assign;
 mod explore;
 mod findings;
 mod fold;
-mod lab;
 mod output;
+mod runner;
 mod shrink;
 mod suspects;
 mod sweep;
@@ -28,13 +28,13 @@ use crate::model::shard::Shard;
 use crate::support::json::raw;
 use crate::support::text::{counted, digest};
 use findings::Found;
-use lab::Lab;
+use runner::CaseRunner;
 use suspects::Suspects;
 use tally::Tally;
 pub use verdicts::judge;
 
 /// Units and cases: enough for a million assignments even on an SDK that rejects some seeds.
-const USUAL_SAMPLE: (usize, usize) = (64_000, 16_000);
+const DEFAULT_SAMPLE: (usize, usize) = (64_000, 16_000);
 const STEPWISE_SAMPLE: (usize, usize) = (240, 1_000);
 /// A target may hang on so many cases, and on one more in every few hundred.
 const HANGS: usize = 32;
@@ -79,7 +79,7 @@ impl Search {
         Population::new(
             self.seed,
             self.units,
-            USUAL_SAMPLE.0,
+            DEFAULT_SAMPLE.0,
             self.units_file.as_deref(),
             self.units_column.as_deref(),
             self.data.as_deref(),
@@ -118,30 +118,31 @@ impl Search {
         let is_quick = |worker: &Worker| worker.batching && worker.link.capabilities.has("assign");
         let stepwise = started.iter().filter(|(_, copies)| !is_quick(&copies[0]));
         let stepwise = stepwise.map(|(target, _)| &target.name).join(", ");
-        let (usual_units, usual_cases) = if stepwise.is_empty() { USUAL_SAMPLE } else { STEPWISE_SAMPLE };
+        let (default_units, default_cases) = if stepwise.is_empty() { DEFAULT_SAMPLE } else { STEPWISE_SAMPLE };
         if !stepwise.is_empty() {
             report.notes.push(format!(
                 "{stepwise} can only take single steps, so the default sample is smaller; --units and --cases set it"
             ));
         }
         if self.units.is_none() && self.units_file.is_none() {
-            population.units = usual_units;
+            population.units = default_units;
         }
         let has_own_input = self.units_file.is_some() || self.data.is_some();
-        let cases = self.share(self.cases.unwrap_or(if has_own_input { 0 } else { usual_cases }));
+        let cases = self.share(self.cases.unwrap_or(if has_own_input { 0 } else { default_cases }));
         report.cases = cases.clone().count();
 
         let (tallies, digest) = (vec![Tally::default(); started.len()], started[0].0.sdk.clone());
         let mut evidence = Evidence { suspects: Suspects::default(), tallies, digest };
-        let lab = Lab::new(fleet, started, HANGS + report.cases / CASES_FOR_A_HANG);
-        sweep::run(&lab, &population, self.share(population.chunks()), &mut evidence, report).await?;
-        lab.begin("behaviour cases", report.cases);
-        explore::run(&lab, cases.map(|index| (index, cases::generate(self.seed, index as u64))), &mut evidence).await?;
+        let runner = CaseRunner::new(fleet, started, HANGS + report.cases / CASES_FOR_A_HANG);
+        sweep::run(&runner, &population, self.share(population.chunks()), &mut evidence, report).await?;
+        runner.begin("behaviour cases", report.cases);
+        explore::run(&runner, cases.map(|index| (index, cases::generate(self.seed, index as u64))), &mut evidence)
+            .await?;
         let Evidence { suspects, tallies, digest } = evidence;
-        let found = findings::across_targets(&lab, fold::causes(&lab, suspects).await?).await?;
+        let found = findings::across_targets(&runner, fold::causes(&runner, suspects).await?).await?;
 
-        let names = lab.names.clone();
-        for ((name, info, gaps), tally) in lab.finish().zip(&tallies) {
+        let names = runner.names.clone();
+        for ((name, info, gaps), tally) in runner.finish().zip(&tallies) {
             report.gaps.extend(gaps.into_iter().chain(shortfalls(&name, tally, report.assignments[&name])));
             report.targets[&name] = info;
         }

@@ -7,7 +7,7 @@ use super::findings::Found;
 use super::suspects::Nature;
 use crate::absmartly::cases::in_file;
 use crate::model::findings::FINDINGS_FOLDER;
-use crate::suite::native::usual_expectation;
+use crate::suite::native::default_expectation;
 use crate::support::json::readable;
 use crate::support::text::digest;
 
@@ -36,7 +36,7 @@ pub fn scenario_id(found: &Found, owner: &str) -> String {
 pub fn scenario_file(found: &Found, id: &str, summary: &str) -> String {
     let mut written = found.example().case.written(id);
     for (index, (_, expect)) in
-        found.expectations.iter().enumerate().filter(|(_, (step, expect))| *expect != usual_expectation(step))
+        found.expectations.iter().enumerate().filter(|(_, (step, expect))| *expect != default_expectation(step))
     {
         written["steps"][index]["expect"] = json!(expect);
     }

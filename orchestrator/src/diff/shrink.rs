@@ -5,7 +5,7 @@
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::lab::{Lab, Patience};
+use super::runner::{CaseRunner, Patience};
 use super::suspects::Suspect;
 use crate::absmartly::cases::Case;
 use crate::absmartly::cases::traits::Traits;
@@ -15,7 +15,7 @@ use crate::model::answer::Answer;
 const LOOK_AHEAD: usize = 3;
 const ROUNDS: usize = 300;
 
-pub async fn shrink(lab: &Lab<'_>, suspects: Vec<Suspect>, patience: Patience) -> Result<Vec<Suspect>> {
+pub async fn shrink(runner: &CaseRunner<'_>, suspects: Vec<Suspect>, patience: Patience) -> Result<Vec<Suspect>> {
     let mut descents = suspects.into_iter().map(Descent::new).collect_vec();
     for _ in 0..ROUNDS {
         let offers = descents.iter_mut().map(Descent::offer).collect_vec();
@@ -27,7 +27,7 @@ pub async fn shrink(lab: &Lab<'_>, suspects: Vec<Suspect>, patience: Patience) -
         if orders.is_empty() {
             break;
         }
-        let mut answers = lab.answer(&orders, patience).await?.into_iter();
+        let mut answers = runner.answer(&orders, patience).await?.into_iter();
         for (descent, cases) in descents.iter_mut().zip(&offers) {
             descent.learn(cases, &answers.by_ref().take(cases.len()).collect_vec());
         }

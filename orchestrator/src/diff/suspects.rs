@@ -85,7 +85,7 @@ impl Suspect {
         Cause {
             symptom: self.difference.symptom.clone(),
             area: self.difference.area,
-            traits: self.traits.telling.clone(),
+            traits: self.traits.suspected.clone(),
         }
     }
 
@@ -96,7 +96,7 @@ impl Suspect {
             && (other.traits.malformed || !self.traits.malformed)
             && Cause::accounts_for(
                 &self.difference.symptom,
-                &self.traits.telling,
+                &self.traits.suspected,
                 &other.difference.symptom,
                 &other.traits.all,
             )

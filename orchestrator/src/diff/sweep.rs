@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::Evidence;
 use super::assign::{self, Row};
-use super::lab::{Lab, Patience};
+use super::runner::{CaseRunner, Patience};
 use super::suspects::{Nature, Position, Suspect};
 use crate::absmartly::cases::population::{Chunk, Population};
 use crate::model::answer::{Answer, Status};
@@ -41,14 +41,14 @@ struct Swept {
 }
 
 pub async fn run(
-    lab: &Lab<'_>,
+    runner: &CaseRunner<'_>,
     population: &Population,
     indices: impl Iterator<Item = usize> + Clone,
     evidence: &mut Evidence,
     report: &mut DiffReport,
 ) -> Result<()> {
-    lab.begin("assignment sweep", indices.clone().count());
-    let swept = stream::iter(indices).map(async |index| sweep(lab, population.chunk(index)?, index).await);
+    runner.begin("assignment sweep", indices.clone().count());
+    let swept = stream::iter(indices).map(async |index| sweep(runner, population.chunk(index)?, index).await);
     let mut swept = std::pin::pin!(swept.buffered(CHUNKS_AT_ONCE));
     let mut pairs = Pairs::new();
     while let Some(Swept { chunk, rows, suspects }) = swept.next().await.transpose()? {
@@ -65,7 +65,7 @@ pub async fn run(
                 let is_compared = answered.len() > 1 && answered.contains(&target);
                 evidence.tallies[target].units.add(std::mem::take(&mut clusters[target][unit]), is_compared);
                 let compared = own[unit].variants().filter(|_| assigned > 1);
-                report.assignments[&lab.names[target]] += compared.map_or(0, |variants| variants.len() as u64);
+                report.assignments[&runner.names[target]] += compared.map_or(0, |variants| variants.len() as u64);
             }
             let class = chunk.class(unit);
             for (first, second) in answered.into_iter().tuple_combinations() {
@@ -76,7 +76,7 @@ pub async fn run(
         }
     }
     let shares = pairs.into_iter().map(|((first, second, class), (units, differing))| Rebucketing {
-        sdks: [first, second].map(|target| lab.names[target].clone()),
+        sdks: [first, second].map(|target| runner.names[target].clone()),
         class: class.to_owned(),
         units,
         differing,
@@ -86,9 +86,9 @@ pub async fn run(
     Ok(())
 }
 
-async fn sweep(lab: &Lab<'_>, chunk: Chunk, index: usize) -> Result<Swept> {
-    let (everyone, units) = (lab.everyone(), (0..chunk.units.len()).collect_vec());
-    let rows = try_join_all(everyone.iter().map(|target| assign::rows(lab, *target, &chunk, &units))).await?;
+async fn sweep(runner: &CaseRunner<'_>, chunk: Chunk, index: usize) -> Result<Swept> {
+    let (everyone, units) = (runner.everyone(), (0..chunk.units.len()).collect_vec());
+    let rows = try_join_all(everyone.iter().map(|target| assign::rows(runner, *target, &chunk, &units))).await?;
     let differing = units.iter().map(|unit| (*unit, rows.iter().map(|own| &own[*unit]).collect_vec()));
     let differing = differing.map(|(unit, first)| (unit, mismatches(&first), first));
     let differing = differing.filter(|(_, found, _)| !found.is_empty()).collect_vec();
@@ -97,7 +97,7 @@ async fn sweep(lab: &Lab<'_>, chunk: Chunk, index: usize) -> Result<Swept> {
     let replays = try_join_all(everyone.iter().map(async |target| {
         let own = differing.iter().filter(|(_, found, _)| found.iter().any(|found| found.targets.contains(target)));
         let own = own.map(|(unit, ..)| *unit).collect_vec();
-        let rows = assign::rows(lab, *target, &chunk, &own).await?;
+        let rows = assign::rows(runner, *target, &chunk, &own).await?;
         anyhow::Ok(own.into_iter().zip(rows).collect::<BTreeMap<_, _>>())
     }));
     let replays = replays.await?;
@@ -123,14 +123,14 @@ async fn sweep(lab: &Lab<'_>, chunk: Chunk, index: usize) -> Result<Swept> {
 
     let mut suspects = Vec::new();
     for ((mismatch, _, is_steady, _), (rows, units)) in alike {
-        let suspect = describe(lab, &chunk, units[0], mismatch, rows).await?;
+        let suspect = describe(runner, &chunk, units[0], mismatch, rows).await?;
         let nature = if is_steady { suspect.nature } else { Nature::Flaky };
         // The experiment with the most variants is the least likely to agree by chance while the id shrinks.
         let variants = suspect.case.experiments[0]["split"].as_array().map_or(0, Vec::len);
         let position = [usize::MAX - variants, index, units[0], mismatch.experiment.unwrap_or(0)];
         suspects.push((Suspect { from_sweep: true, nature, ..suspect }, position, units));
     }
-    everyone.into_iter().for_each(|target| lab.advance(target, 1));
+    everyone.into_iter().for_each(|target| runner.advance(target, 1));
     Ok(Swept { chunk, rows, suspects })
 }
 
@@ -158,11 +158,17 @@ fn places(a: &Row, b: &Row) -> Vec<Option<usize>> {
 }
 
 /// The mismatch as a difference in a case. A row does not say where or how an SDK failed, so that case is run.
-async fn describe(lab: &Lab<'_>, chunk: &Chunk, unit: usize, mismatch: Mismatch, rows: [&Row; 2]) -> Result<Suspect> {
+async fn describe(
+    runner: &CaseRunner<'_>,
+    chunk: &Chunk,
+    unit: usize,
+    mismatch: Mismatch,
+    rows: [&Row; 2],
+) -> Result<Suspect> {
     let Mismatch { targets, experiment } = mismatch;
     if experiment.is_none() {
         let case = chunk.case(unit, &chunk.experiments);
-        let mut answers = lab.answer(&[(&case, &targets[..])], Patience::Full).await?.concat();
+        let mut answers = runner.answer(&[(&case, &targets[..])], Patience::Full).await?.concat();
         // Another variant before the failure would hide it.
         answers.iter_mut().flatten().for_each(|answer| answer.result = Value::Null);
         if let Some(suspect) = Suspect::all(&case, targets, [&answers[0], &answers[1]]).pop() {

@@ -14,7 +14,7 @@ use crate::absmartly::collector::Collector;
 use crate::absmartly::incumbent::Incumbent;
 use crate::config::Settings;
 use crate::config::urls::is_loopback;
-use crate::launch::install::{Installed, Site, install};
+use crate::launch::install::{InstallSetup, Installed, install};
 use crate::launch::targets::{Origin, Target};
 use crate::launch::{Log, compose, identity};
 use crate::model::attempt::Fault;
@@ -92,13 +92,13 @@ impl<'a> Fleet<'a> {
             bail!("{failure}");
         }
         let Origin::Launched { wrapper, source } = &target.origin else { return Ok(None) };
-        let site = Site {
+        let setup = InstallSetup {
             settings: self.settings,
             log: &self.logs[&target.name],
             may_build: self.building != Building::Never,
             announce: &|doing| self.progress.status(&target.name, doing),
         };
-        install(wrapper, source, &site).await.map(Some)
+        install(wrapper, source, &setup).await.map(Some)
     }
 
     pub async fn start(&self, target: &Target) -> Result<Worker, Problem> {

@@ -19,12 +19,12 @@ pub fn root() -> Result<PathBuf> {
 }
 
 /// A family of entries, such as the installs of one wrapper.
-pub struct Shelf {
+pub struct CacheFolder {
     folder: PathBuf,
     capacity: usize,
 }
 
-impl Shelf {
+impl CacheFolder {
     pub fn new(family: &str, name: &str) -> Result<Self> {
         Ok(Self { folder: root()?.join(family).join(name), capacity: usize::MAX })
     }

@@ -19,7 +19,7 @@ use crate::support::text::digest;
 const SUFFIX: &str = "-sdk";
 const CONTAINER_PORT: &str = "3000";
 const PARALLEL_LIMIT: &str = "COMPOSE_PARALLEL_LIMIT";
-const USUAL_BUILDS_AT_ONCE: usize = 4;
+const DEFAULT_BUILDS_AT_ONCE: usize = 4;
 
 /// The words that begin each command on this file. `docker` may be there without its plugin.
 fn compose(file: &Path) -> Result<Vec<String>> {
@@ -38,7 +38,7 @@ fn builds_at_once(file: &Path) -> usize {
         variables.find_map(|(name, value)| (name == PARALLEL_LIMIT).then_some(value))
     };
     let limit = std::env::var(PARALLEL_LIMIT).ok().or_else(from_file);
-    limit.and_then(|limit| limit.parse::<NonZeroUsize>().ok()).map_or(USUAL_BUILDS_AT_ONCE, Into::into)
+    limit.and_then(|limit| limit.parse::<NonZeroUsize>().ok()).map_or(DEFAULT_BUILDS_AT_ONCE, Into::into)
 }
 
 /// The engine numbers IPv4 and IPv6 ports apart, so `localhost` could lead to another container.

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
 use super::cache;
-use super::install::Site;
+use super::install::InstallSetup;
 use super::process::Invocation;
 use crate::support::clock;
 use crate::support::files::{lock, write_json};
@@ -20,16 +20,16 @@ const INVENTORY: &str = "inventory.json";
 type Inventory = BTreeMap<String, String>;
 
 /// The folder with the commit's files.
-pub async fn checkout(url: &str, commit: &str, site: &Site<'_>) -> Result<PathBuf> {
+pub async fn checkout(url: &str, commit: &str, setup: &InstallSetup<'_>) -> Result<PathBuf> {
     let home = cache::root()?.join("git").join(commit);
     let _lock = lock(&home).await?;
     let entry = home.join("whole");
     if !entry.exists() {
-        site.begin("downloading")?;
+        setup.begin("downloading")?;
         for unfinished in fs::read_dir(&home)?.flatten() {
             let _ = fs::remove_dir_all(unfinished.path());
         }
-        let (attempt, budget) = (tempfile::tempdir_in(&home)?, site.settings.fetch_timeout());
+        let (attempt, budget) = (tempfile::tempdir_in(&home)?, setup.settings.fetch_timeout());
         let downloaded = clock::timeout(budget, download(url, commit, attempt.path())).await;
         downloaded.ok().with_context(|| {
             format!("the download took more than {}; raise `fetch_timeout`", humantime::format_duration(budget))

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
-use super::cache::{self, Shelf};
+use super::cache::{self, CacheFolder};
 use super::diagnosis::{Cause, diagnose};
 use super::process::{Failed, Invocation};
 use super::sources::{self, Checkout};
@@ -22,7 +22,7 @@ use crate::support::{clock, secrets};
 pub const TIME_LIMIT: Duration = Duration::from_secs(30 * 60);
 
 /// What one target's install needs from its surroundings.
-pub struct Site<'a> {
+pub struct InstallSetup<'a> {
     pub settings: &'a Settings,
     pub log: &'a Log,
     /// False under `--skip-build`.
@@ -31,7 +31,7 @@ pub struct Site<'a> {
     pub announce: &'a dyn Fn(&str),
 }
 
-impl Site<'_> {
+impl InstallSetup<'_> {
     pub(super) fn begin(&self, work: &str) -> Result<()> {
         ensure!(self.may_build, NotBuilt);
         (self.announce)(work);
@@ -59,13 +59,13 @@ pub struct Installed {
     pub commit: Option<String>,
 }
 
-pub async fn install(wrapper: &Wrapper, source: &Source, site: &Site<'_>) -> Result<Installed> {
+pub async fn install(wrapper: &Wrapper, source: &Source, setup: &InstallSetup<'_>) -> Result<Installed> {
     if let Some(tool) = wrapper.missing_tool() {
         bail!("`{tool}` is not on PATH");
     }
     let installer = Installer {
         wrapper,
-        site,
+        setup,
         version: match source {
             Source::Release(version) => Some(version.clone()),
             _ => wrapper.manifest.version.clone(),
@@ -85,7 +85,7 @@ pub async fn install(wrapper: &Wrapper, source: &Source, site: &Site<'_>) -> Res
 
 struct Installer<'a> {
     wrapper: &'a Wrapper,
-    site: &'a Site<'a>,
+    setup: &'a InstallSetup<'a>,
     version: Option<String>,
     scratch: PathBuf,
     base: Option<PathBuf>,
@@ -104,7 +104,7 @@ impl<'a> Installer<'a> {
             );
             let version = self.version.as_deref().unwrap_or("");
             let commands = manifest.install.iter().chain(&manifest.release);
-            self.copy_and_run(Shelf::new("wrappers", &file_name(sdk))?, version, commands).await?
+            self.copy_and_run(CacheFolder::new("wrappers", &file_name(sdk))?, version, commands).await?
         };
         Ok(Installed { start: self.start(&manifest.start, &folder), version: self.version, commit: None })
     }
@@ -112,7 +112,7 @@ impl<'a> Installer<'a> {
     async fn over_source(mut self, source: &Source) -> Result<Installed> {
         let (manifest, sdk) = (&self.wrapper.manifest, &self.wrapper.sdk);
         let rules = manifest.source.as_ref().context("its wrapper.toml has no [source], so it cannot load one")?;
-        let Checkout { tree, commit } = sources::built(sdk, source, self.site).await?;
+        let Checkout { tree, commit } = sources::built(sdk, source, self.setup).await?;
         let not_built = |lack: &str| {
             format!(
                 "{source} is not built, or is not this SDK: {lack}. Build it first, or set `build` under [sdk.{sdk}] in conformance.toml"
@@ -127,14 +127,14 @@ impl<'a> Installer<'a> {
         let mut folder = self.base().await?;
         (self.base, self.source) = (Some(folder.clone()), Some((tree.root.clone(), rules)));
         if let Some(check) = &rules.check
-            && let Err(error) = self.invocation(check, &folder).run(self.site.log).await
+            && let Err(error) = self.invocation(check, &folder).run(self.setup.log).await
         {
             bail!(not_built(error.downcast::<Failed>()?.output.trim()));
         }
         if !rules.install.is_empty() {
-            let shelf = Shelf::new("sources", &sources::shelf_name(sdk, source))?.keeping_latest();
+            let entries = CacheFolder::new("sources", &sources::cache_name(sdk, source))?.keeping_latest();
             let key = format!("{folder:?} {:?} {}", tree.root, tree.digest()?);
-            folder = self.copy_and_run(shelf, &key, rules.install.iter()).await?;
+            folder = self.copy_and_run(entries, &key, rules.install.iter()).await?;
         }
         Ok(Installed {
             start: self.start(rules.start.as_ref().unwrap_or(&manifest.start), &folder),
@@ -148,7 +148,7 @@ impl<'a> Installer<'a> {
             Some(folder) => Ok(folder.to_owned()),
             None => {
                 self.copy_and_run(
-                    Shelf::new("wrappers", &file_name(&self.wrapper.sdk))?,
+                    CacheFolder::new("wrappers", &file_name(&self.wrapper.sdk))?,
                     "",
                     self.wrapper.manifest.install.iter(),
                 )
@@ -160,15 +160,15 @@ impl<'a> Installer<'a> {
     /// A cached copy of the wrapper in which these commands have run.
     async fn copy_and_run(
         &self,
-        shelf: Shelf,
+        entries: CacheFolder,
         variant: &str,
         commands: impl Iterator<Item = &Arguments>,
     ) -> Result<PathBuf> {
-        let key = digest(format!("{} {variant}", self.wrapper.digest(self.site.settings)?));
+        let key = digest(format!("{} {variant}", self.wrapper.digest(self.setup.settings)?));
         let make = async |root: &Path| {
-            self.site.begin("installing")?;
+            self.setup.begin("installing")?;
             let _scratch = lock(&self.scratch).await?;
-            let folder = self.wrapper.unpack(root, self.site.settings)?;
+            let folder = self.wrapper.unpack(root, self.setup.settings)?;
             if !inventory::is_whole(&self.scratch) {
                 std::fs::read_dir(&self.scratch)?.try_for_each(|entry| remove(&entry?.path()))?;
             }
@@ -176,12 +176,12 @@ impl<'a> Installer<'a> {
             inventory::take(&self.scratch)?;
             ending
         };
-        Ok(shelf.get_or_make(&key, make).await?.join(&self.wrapper.sdk))
+        Ok(entries.get_or_make(&key, make).await?.join(&self.wrapper.sdk))
     }
 
     async fn run_all(&self, commands: impl Iterator<Item = &Arguments>, folder: &Path) -> Result<()> {
         for command in commands {
-            self.invocation(command, folder).run(self.site.log).await.map_err(|error| self.explain(error))?;
+            self.invocation(command, folder).run(self.setup.log).await.map_err(|error| self.explain(error))?;
         }
         Ok(())
     }
@@ -237,7 +237,7 @@ impl<'a> Installer<'a> {
             folder: Some(folder.to_owned()),
             env: of_wrapper
                 .map(|(name, value)| (name.clone(), fill(value)))
-                .chain(self.site.settings.of_sdk(&self.wrapper.sdk).env)
+                .chain(self.setup.settings.of_sdk(&self.wrapper.sdk).env)
                 .collect(),
         }
     }

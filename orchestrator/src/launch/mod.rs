@@ -2,6 +2,7 @@
 
 pub mod cache;
 pub mod compose;
+mod default_sdks;
 mod diagnosis;
 mod git;
 pub mod identity;
@@ -15,7 +16,6 @@ pub mod process;
 pub mod sources;
 pub mod targets;
 pub mod tree;
-mod usual;
 mod wrapper;
 
 pub use log::Log;

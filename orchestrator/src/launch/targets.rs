@@ -7,7 +7,7 @@ use clap::Args;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{Wrapper, compose, misspelt, usual};
+use super::{Wrapper, compose, default_sdks, misspelt};
 use crate::config::Settings;
 use crate::config::source::Source;
 use crate::config::urls::{checked_url, named_urls};
@@ -15,7 +15,7 @@ use crate::model::target::{RunInfo, TargetInfo};
 use crate::support::bundled;
 use crate::support::text::suggestion;
 
-const USUAL_REFERENCE: &str = "javascript";
+const DEFAULT_REFERENCE: &str = "javascript";
 const NO_SDK: &str = "there is no SDK to run; name one with --sdk or --url";
 
 #[derive(Args, Clone, Default)]
@@ -99,7 +99,7 @@ impl Choice {
         Ok(targets)
     }
 
-    /// Notes the usual SDKs that are left out, which may be all of them.
+    /// Notes the default SDKs that are left out, which may be all of them.
     pub async fn resolve_for(&self, run: &mut RunInfo, settings: &Settings) -> Result<Vec<Target>> {
         let flags = named_urls(self.url.iter().map(String::as_str)).context("bad --url")?;
         let overrides = named_urls(variable("SDK_URLS_OVERRIDE").split(',')).context("bad SDK_URLS_OVERRIDE")?;
@@ -116,7 +116,7 @@ impl Choice {
         if spellings.is_empty() && (places.flags.is_empty() || places.composed.is_some()) {
             spellings = match places.elsewhere().or_else(|| settings.sdks.as_ref().map(words)) {
                 Some(named) => named,
-                None => usual::sdks(settings, &excluded, !self.skip_build, &mut run.left_out).await?,
+                None => default_sdks::sdks(settings, &excluded, !self.skip_build, &mut run.left_out).await?,
             };
         }
         let all = places.all();
@@ -141,13 +141,13 @@ impl Choice {
 
 /// The target that decides blame: the one with that name, or else the first build of that SDK.
 pub fn reference<'a>(wanted: Option<&str>, names: impl Iterator<Item = &'a String> + Clone) -> Option<String> {
-    let wanted = wanted.unwrap_or(USUAL_REFERENCE).trim();
+    let wanted = wanted.unwrap_or(DEFAULT_REFERENCE).trim();
     let exact = names.clone().find(|name| name.eq_ignore_ascii_case(wanted));
     exact.or_else(|| names.into_iter().find(|name| is_meant(wanted, name))).cloned()
 }
 
 pub fn reference_name(settings: &Settings) -> String {
-    settings.reference.clone().unwrap_or_else(|| USUAL_REFERENCE.to_owned())
+    settings.reference.clone().unwrap_or_else(|| DEFAULT_REFERENCE.to_owned())
 }
 
 /// Every SDK that is bundled or configured.

@@ -1,4 +1,4 @@
-//! The usual SDKs that a run left out, since this machine cannot have them.
+//! The default SDKs that a run left out, since this machine cannot have them.
 
 use std::fmt;
 
@@ -9,7 +9,7 @@ use super::report::Report;
 use super::target::RunInfo;
 
 const TOO_FEW: &str =
-    "fewer than two of the usual SDKs can run here, so nothing was compared; --sdk NAME runs one alone";
+    "fewer than two of the default SDKs can run here, so nothing was compared; --sdk NAME runs one alone";
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct LeftOut {

@@ -19,7 +19,7 @@ pub struct RunInfo {
     pub started: String,
     pub duration_ms: u64,
     pub shard: Option<Shard>,
-    /// The usual SDKs that this machine cannot have, in a run that named none.
+    /// The default SDKs that this machine cannot have, in a run that named none.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub left_out: Vec<LeftOut>,
 }

@@ -21,14 +21,14 @@ use crate::support::text::{counted, printable, printable_lines};
 const NAME_LENGTH: usize = 160;
 const VALUE_LENGTH: usize = 200;
 /// How many of each kind of thing are shown without `-v`.
-const USUAL_COUNT: usize = 12;
+const DEFAULT_COUNT: usize = 12;
 
 pub fn print(report: &Report, verbose: bool) {
     print_view(View::of(report), verbose);
 }
 
 pub fn most_shown(verbose: bool) -> usize {
-    if verbose { usize::MAX } else { USUAL_COUNT }
+    if verbose { usize::MAX } else { DEFAULT_COUNT }
 }
 
 pub fn print_view(view: View, verbose: bool) {

@@ -1,7 +1,6 @@
 //! Gathers, stores, merges and compares results. It renders none of them.
 
 pub mod archive;
-pub mod board;
 pub mod changes;
 pub mod explainer;
 pub mod folder;
@@ -9,6 +8,7 @@ pub mod history;
 pub mod inputs;
 pub mod issues;
 pub mod merge;
+pub mod sdk_results;
 pub mod store;
 pub mod suite_run;
 mod validate;

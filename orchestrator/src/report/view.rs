@@ -61,7 +61,7 @@ impl<'a> View<'a> {
         reasons
     }
 
-    /// The usual SDKs that some command left out.
+    /// The default SDKs that some command left out.
     pub fn left_out(self) -> Vec<&'a LeftOut> {
         let report = self.report.map(|report| &report.run.left_out);
         let sides = self

@@ -200,7 +200,7 @@ fn translate(written: Written, defaults: &Defaults, file: &SourceFile, unfinishe
 fn translate_step(written: WrittenStep, defaults: &Defaults, unfinished: bool) -> Result<Step> {
     let WrittenStep { action, params, expect } = written;
     let mut step = Step { fetch: action == "createContext", action, params, expect: Expect::default() };
-    step.expect = expect.unwrap_or_else(|| if unfinished { Expect::default() } else { usual_expectation(&step) });
+    step.expect = expect.unwrap_or_else(|| if unfinished { Expect::default() } else { default_expectation(&step) });
     ensure!(
         step.expect.error_text().is_none() || step.expect.result.is_none(),
         "it expects both an error and a result"
@@ -233,7 +233,7 @@ fn take<T: serde::de::DeserializeOwned>(params: &mut RawMap, key: &str) -> Resul
 }
 
 /// What a step without `expect` must do.
-pub fn usual_expectation(step: &Step) -> Expect {
+pub fn default_expectation(step: &Step) -> Expect {
     match step.kind() {
         Kind::Create => Expect { result: Some(contract::created()), ..Expect::default() },
         _ => Expect { result: Some(Value::Null), events: Some(Vec::new()), ..Expect::default() },

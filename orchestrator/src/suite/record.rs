@@ -24,7 +24,7 @@ pub fn expectation(step: &Step, mut answer: Answer, matching: Matching) -> Expec
     if answer.status != Status::Returned {
         return Expect { error_contains: Some(String::new()), ..Expect::default() };
     }
-    contract::even_out(step, &mut answer);
+    contract::normalize(step, &mut answer);
     canonicalize(&mut answer.result);
     let events = answer.events.into_iter().map(|mut event| {
         contract::drop_echo_and_wording(&mut event);
@@ -87,7 +87,7 @@ impl Editor<'_> {
     fn fill_steps(&mut self, steps: &[&RawValue], recorded: &[(Step, Expect)], is_ours: bool) -> Result<()> {
         for (text, (step, expect)) in steps.iter().zip(recorded) {
             match serde_json::from_str::<Fields>(text.get())?.get("expect") {
-                None if is_ours && *expect == native::usual_expectation(step) => {}
+                None if is_ours && *expect == native::default_expectation(step) => {}
                 None => self.append(text, &[("expect", json!(expect))]),
                 // In our format `{}` is a choice: it asks only that the call does not raise.
                 Some(empty) if !is_ours && step.expect == Expect::default() => {

@@ -10,7 +10,7 @@ use super::{Ran, out_of_time};
 use crate::agent::protocol::status_number;
 use crate::config::UserCommand;
 use crate::launch::cache;
-use crate::launch::install::{Site, TIME_LIMIT};
+use crate::launch::install::{InstallSetup, TIME_LIMIT};
 use crate::launch::process::Invocation;
 use crate::launch::sources::{self, Checkout};
 use crate::support::clock;
@@ -24,8 +24,8 @@ impl Drop for Copy {
     }
 }
 
-pub async fn run(subject: &Subject, command: &UserCommand, site: &Site<'_>) -> Result<Ran> {
-    let built = clock::timeout(TIME_LIMIT, sources::built(&subject.sdk, &subject.source, site)).await;
+pub async fn run(subject: &Subject, command: &UserCommand, setup: &InstallSetup<'_>) -> Result<Ran> {
+    let built = clock::timeout(TIME_LIMIT, sources::built(&subject.sdk, &subject.source, setup)).await;
     let Checkout { tree, commit } = built.context("the build did not finish in time")??;
     let copy = Copy(cache::root()?.join("unit").join(format!("{:016x}", rand::random::<u64>())));
     // On a thread of its own, so that the clocks and the output of other SDKs' tests do not wait for it.
@@ -34,13 +34,13 @@ pub async fn run(subject: &Subject, command: &UserCommand, site: &Site<'_>) -> R
     let reports = || subject.junit.iter().flat_map(|pattern| pattern.files_in(&copy.0)).map(|file| copy.0.join(file));
     // A report that came with the source is from another run.
     reports().try_for_each(|stale| remove(&stale))?;
-    let env = site.settings.of_sdk(&subject.sdk).env;
+    let env = setup.settings.of_sdk(&subject.sdk).env;
     let invocation =
         Invocation { arguments: command.arguments(), folder: Some(copy.0.clone()), env, unset: Vec::new() };
-    (site.announce)("testing");
-    site.log.line(&format!("$ {}", invocation.describe()));
-    let limit = site.settings.unit_timeout();
-    let status = clock::timeout(limit, invocation.status(site.log, site.log)).await;
-    let status = status_number(status.map_err(|_| out_of_time(limit, site.log))??);
+    (setup.announce)("testing");
+    setup.log.line(&format!("$ {}", invocation.describe()));
+    let limit = setup.settings.unit_timeout();
+    let status = clock::timeout(limit, invocation.status(setup.log, setup.log)).await;
+    let status = status_number(status.map_err(|_| out_of_time(limit, setup.log))??);
     Ok(Ran { status, commit, reports: reports().filter_map(|file| fs::read(file).ok()).collect() })
 }

@@ -11,9 +11,9 @@ use anyhow::{Result, anyhow, ensure};
 use serde_json::json;
 
 use crate::launch::Log;
-use crate::launch::install::Site;
+use crate::launch::install::InstallSetup;
 use crate::model::cell::Outcome;
-use crate::report::board::Board;
+use crate::report::sdk_results::SdkResults;
 use choice::{Place, Subject};
 use junit::TestCounts;
 
@@ -25,15 +25,15 @@ struct Ran {
     reports: Vec<Vec<u8>>,
 }
 
-pub async fn test(subject: &Subject, site: &Site<'_>, board: &Board) {
+pub async fn test(subject: &Subject, setup: &InstallSetup<'_>, sdk_results: &SdkResults) {
     let started = Instant::now();
     let ran = match &subject.place {
-        Place::Here(command) => local::run(subject, command, site).await,
-        Place::Agent { url, token } => remote::run(subject, url, token, site).await,
+        Place::Here(command) => local::run(subject, command, setup).await,
+        Place::Agent { url, token } => remote::run(subject, url, token, setup).await,
     };
     let Ran { status, commit, reports } = match ran {
         Ok(ran) => ran,
-        Err(error) => return board.post_error(&subject.name, &format!("{error:#}")),
+        Err(error) => return sdk_results.post_error(&subject.name, &format!("{error:#}")),
     };
     let mut details = json!({"status": status, "source": subject.source.to_string(), "commit": commit,
         "duration_ms": started.elapsed().as_millis() as u64});
@@ -47,10 +47,10 @@ pub async fn test(subject: &Subject, site: &Site<'_>, board: &Board) {
         }
     };
     if status != 0 {
-        details["output"] = json!(format!("the tests ended with status {status}{}", site.log.tail()));
+        details["output"] = json!(format!("the tests ended with status {status}{}", setup.log.tail()));
     }
-    (site.announce)("done");
-    board.post(&subject.name, if status == 0 { Outcome::Pass } else { Outcome::Fail }, &summary, details);
+    (setup.announce)("done");
+    sdk_results.post(&subject.name, if status == 0 { Outcome::Pass } else { Outcome::Fail }, &summary, details);
 }
 
 fn count(reports: &[Vec<u8>]) -> Result<TestCounts> {

@@ -14,7 +14,7 @@ use crate::absmartly::live::CONFIG_FILE;
 use crate::agent::protocol::{ARTIFACTS_LIMIT, BODY_LIMIT, Job, Processed, ROUTE};
 use crate::execute::{excerpt, http_client_for};
 use crate::launch::Log;
-use crate::launch::install::Site;
+use crate::launch::install::InstallSetup;
 use crate::launch::sources::{self, Checkout};
 use crate::launch::tree::{DEPENDENCIES, Tree};
 use crate::support::clock;
@@ -23,19 +23,19 @@ use crate::support::inside::relative;
 /// Leaves room for base64, and for output in which every byte is escaped.
 const REPLY_LIMIT: usize = 2 * ARTIFACTS_LIMIT as usize;
 
-pub async fn run(subject: &Subject, url: &str, token: &str, site: &Site<'_>) -> Result<Ran> {
-    let Checkout { tree, commit } = sources::locate(&subject.source, site).await?;
-    let log = site.log.clone();
+pub async fn run(subject: &Subject, url: &str, token: &str, setup: &InstallSetup<'_>) -> Result<Ran> {
+    let Checkout { tree, commit } = sources::locate(&subject.source, setup).await?;
+    let log = setup.log.clone();
     let job = tokio::task::spawn_blocking(move || pack(&tree, &log)).await??;
-    (site.announce)("testing on its agent");
-    let limit = site.settings.unit_timeout();
+    (setup.announce)("testing on its agent");
+    let limit = setup.settings.unit_timeout();
     // Giving up closes the connection, which ends the job.
-    let processed = clock::timeout(limit, post(url, token, job)).await.map_err(|_| out_of_time(limit, site.log))?;
+    let processed = clock::timeout(limit, post(url, token, job)).await.map_err(|_| out_of_time(limit, setup.log))?;
     let Processed { status, stdout, stderr, artifacts, timed_out } =
         processed.with_context(|| format!("the agent at {url} did not run the tests"))?;
-    site.log.append(stdout.as_bytes());
-    site.log.append(stderr.as_bytes());
-    ensure!(!timed_out, "the tests did not finish within the agent's `timeout`{}", site.log.tail());
+    setup.log.append(stdout.as_bytes());
+    setup.log.append(stderr.as_bytes());
+    ensure!(!timed_out, "the tests did not finish within the agent's `timeout`{}", setup.log.tail());
 
     let is_report =
         |name: &str| subject.junit.as_ref().zip(relative(name).ok()).is_some_and(|(junit, path)| junit.matches(&path));

@@ -98,11 +98,11 @@ impl<'a> Reader<'a> {
             }
             ("null", _) => {
                 self.traits.tell("null test");
-                let before = self.traits.telling.clone();
+                let before = self.traits.suspected.clone();
                 match self.operand(argument) {
                     Some(value) => self.traits.tell_all(peculiarities(value)),
                     // Only whether the inner test has a verdict matters here.
-                    None => self.traits.telling = before.into_iter().chain([INNER_TEST.to_owned()]).collect(),
+                    None => self.traits.suspected = before.into_iter().chain([INNER_TEST.to_owned()]).collect(),
                 }
                 self.traits.note(INNER_TEST);
             }

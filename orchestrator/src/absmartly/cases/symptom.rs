@@ -150,9 +150,9 @@ impl Cause {
     pub fn traits_of(case: &Case, difference: &Difference) -> Traits {
         let mut traits = Traits::of(case);
         // Patterns that stop matching and patterns that start to match have different causes.
-        if traits.telling.contains(MATCH) && difference.symptom == Symptom::Variant {
+        if traits.suspected.contains(MATCH) && difference.symptom == Symptom::Variant {
             let direction = if difference.falls { "missed" } else { "overmatched" };
-            if traits.telling.len() <= 2 { traits.tell(direction) } else { traits.note(direction) }
+            if traits.suspected.len() <= 2 { traits.tell(direction) } else { traits.note(direction) }
         }
         traits
     }

@@ -16,7 +16,7 @@ const UNIT_NOT_GIVEN: &str = "unit not given at creation";
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Traits {
     /// What may be the cause.
-    pub telling: BTreeSet<String>,
+    pub suspected: BTreeSet<String>,
     /// Those, and all else that is true of the case.
     pub all: BTreeSet<String>,
     /// Traits so rare that, where they survive shrinking, the rest is only there to make them show.
@@ -47,7 +47,7 @@ impl Traits {
         }
         (0..case.steps.len()).for_each(|index| traits.step(case, index));
         if !traits.decisive.is_empty() {
-            traits.telling = std::mem::take(&mut traits.decisive);
+            traits.suspected = std::mem::take(&mut traits.decisive);
         }
         traits
     }
@@ -86,7 +86,7 @@ impl Traits {
     pub(super) fn tell(&mut self, name: impl Into<String>) {
         let name = name.into();
         self.all.insert(name.clone());
-        self.telling.insert(name);
+        self.suspected.insert(name);
     }
 
     pub(super) fn tell_all(&mut self, names: impl IntoIterator<Item = &'static str>) {

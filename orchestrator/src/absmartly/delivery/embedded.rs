@@ -46,7 +46,7 @@ struct Aimed<'a> {
 pub async fn run(delivery: &Delivery<'_>) {
     let aiming = delivery.fleet.targets.iter().map(async |target| {
         let aimed = aim(delivery, target).await;
-        aimed.map_err(|error| delivery.board.post_error(&target.name, &format!("{error:#}"))).ok()?
+        aimed.map_err(|error| delivery.sdk_results.post_error(&target.name, &format!("{error:#}"))).ok()?
     });
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let aimed = stream::iter(join_all(aiming).await.into_iter().flatten());
@@ -91,7 +91,7 @@ async fn deliver(delivery: &Delivery<'_>, Aimed { target, mut worker, mailbox, r
         let drain = || mailbox.drain().iter().for_each(|request| audit.receive(request));
         let (sent, pause) = with_longest_pause(delivery.send(target, &mut worker, &sender, drain)).await;
         if let Some(cause) = open_files::shortage() {
-            return delivery.board.post_error(&target.name, cause);
+            return delivery.sdk_results.post_error(&target.name, cause);
         }
         let Some(sent) = sent else { if started.was_suspended() { continue } else { return } };
         let counts = settle(&mailbox, &mut audit, sent.units, delivery.fleet.settings.timeout()).await;
@@ -102,7 +102,7 @@ async fn deliver(delivery: &Delivery<'_>, Aimed { target, mut worker, mailbox, r
         let name = printable(&target.name, 200);
         note!("{name}: try {attempt} does not count, as the collector was held up for {:.1} s.", pause.as_secs_f64());
     }
-    delivery.board.post_error(&target.name, "this machine is too busy for the collector to answer in time");
+    delivery.sdk_results.post_error(&target.name, "this machine is too busy for the collector to answer in time");
 }
 
 /// The work's result, and the longest time for which our thread did not run meanwhile.
@@ -137,7 +137,7 @@ async fn settle(mailbox: &Mailbox, audit: &mut Audit<'_>, units: usize, longest:
 
 fn experiment(name: &str) -> Result<(Experiment, Raw)> {
     let written = json!({"id": 41, "name": name, "unitType": UNIT_TYPE, "seedHi": 1101, "seedLo": 2202,
-        "split": [0.2, 0.3, 0.5], "applications": [{"name": super::USUAL_APPLICATION}]});
+        "split": [0.2, 0.3, 0.5], "applications": [{"name": super::DEFAULT_APPLICATION}]});
     let payload = from_experiments(&[serde_json::from_str(&written.to_string())?], &RawMap::new())?;
     Ok((serde_json::from_value(written)?, payload))
 }
@@ -146,7 +146,7 @@ fn client_of(mailbox: &Mailbox) -> ClientSettings {
     ClientSettings {
         endpoint: mailbox.url.clone(),
         api_key: API_KEY.to_owned(),
-        application: super::USUAL_APPLICATION.to_owned(),
-        environment: super::USUAL_ENVIRONMENT.to_owned(),
+        application: super::DEFAULT_APPLICATION.to_owned(),
+        environment: super::DEFAULT_ENVIRONMENT.to_owned(),
     }
 }

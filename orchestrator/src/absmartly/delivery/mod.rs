@@ -20,7 +20,7 @@ use crate::judge::layers::Layers;
 use crate::launch::targets::Target;
 use crate::model::attempt::Fault;
 use crate::model::cell::Outcome;
-use crate::report::board::Board;
+use crate::report::sdk_results::SdkResults;
 use crate::support::secrets;
 use crate::support::text::{counted, file_name};
 use counts::Counts;
@@ -28,8 +28,8 @@ use plan::{Experiment, Plan};
 use send::{Sender, Sent};
 
 pub const VARIABLE_PREFIX: &str = "ABSMARTLY_E2E_";
-pub const USUAL_APPLICATION: &str = "e2e-tests";
-pub const USUAL_ENVIRONMENT: &str = "production";
+pub const DEFAULT_APPLICATION: &str = "e2e-tests";
+pub const DEFAULT_ENVIRONMENT: &str = "production";
 const COLLECTOR_CAPABILITY: &str = "collector";
 const UNITS_LIMIT: usize = 1_000_000;
 
@@ -69,7 +69,7 @@ impl ClientSettings {
 /// One run, to either kind of collector.
 pub struct Delivery<'a> {
     pub fleet: &'a Fleet<'a>,
-    pub board: &'a Board,
+    pub sdk_results: &'a SdkResults,
     /// Names the experiment, and begins every unit's id.
     pub run_name: String,
     units: usize,
@@ -78,9 +78,14 @@ pub struct Delivery<'a> {
 }
 
 impl<'a> Delivery<'a> {
-    pub fn new(fleet: &'a Fleet<'a>, board: &'a Board, Units(units): Units, known: HashMap<String, Layers>) -> Self {
+    pub fn new(
+        fleet: &'a Fleet<'a>,
+        sdk_results: &'a SdkResults,
+        Units(units): Units,
+        known: HashMap<String, Layers>,
+    ) -> Self {
         let run_name = format!("e2e-{:016x}", rand::random::<u64>());
-        Self { fleet, board, run_name, units, known, broke_off: Cell::new(false) }
+        Self { fleet, sdk_results, run_name, units, known, broke_off: Cell::new(false) }
     }
 
     /// The ids are ASCII, which all SDKs hash alike.
@@ -125,7 +130,7 @@ impl<'a> Delivery<'a> {
     pub fn post_fault(&self, target: &Target, worker: &Worker, fault: Fault) {
         match fault {
             Fault::Unsupported(reason) => self.post_unsupported(target, worker, &reason),
-            fault => self.board.post_error(&target.name, &fault.to_string()),
+            fault => self.sdk_results.post_error(&target.name, &fault.to_string()),
         }
     }
 
@@ -133,7 +138,12 @@ impl<'a> Delivery<'a> {
         let entries = self.known[&target.sdk].entries_for(&target.name, &worker.info);
         let known = entries.iter().flat_map(|entry| &entry.capabilities).any(|name| name == COLLECTOR_CAPABILITY);
         let listing = if known { "known" } else { "its known failures do not list the capability `collector`" };
-        self.board.post(&target.name, Outcome::Unsupported, &format!("{reason} ({listing})"), json!({"known": known}));
+        self.sdk_results.post(
+            &target.name,
+            Outcome::Unsupported,
+            &format!("{reason} ({listing})"),
+            json!({"known": known}),
+        );
     }
 
     pub fn post_counts(&self, target: &Target, sent: &Sent, counts: &Counts) {
@@ -154,9 +164,9 @@ impl<'a> Delivery<'a> {
         details["failed_units"] = json!(sent.failed_units);
         details["wrong_treatments"] = json!(sent.wrong_treatments);
         if faults.is_empty() {
-            return self.board.post(&target.name, Outcome::Pass, &arrived, details);
+            return self.sdk_results.post(&target.name, Outcome::Pass, &arrived, details);
         }
         details["example"] = json!(sent.example.clone().or(counts.example.clone()).map(secrets::redact));
-        self.board.post(&target.name, Outcome::Fail, &format!("{arrived}: {}", faults.join(", ")), details);
+        self.sdk_results.post(&target.name, Outcome::Fail, &format!("{arrived}: {}", faults.join(", ")), details);
     }
 }

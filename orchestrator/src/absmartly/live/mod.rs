@@ -76,7 +76,7 @@ pub async fn run(delivery: &Delivery<'_>, environment: &Environment) -> Option<(
     if workers.is_empty() {
         return Some(());
     }
-    let gap = |error: anyhow::Error| delivery.board.post_gap(&format!("{error:#}"));
+    let gap = |error: anyhow::Error| delivery.sdk_results.post_gap(&format!("{error:#}"));
     let resources = unless_interrupted(Resources::ensure(abs, client)).await?;
     let prepared = resources.and_then(|resources| Ok((resources, Record::open(&delivery.run_name, abs)?)));
     let Ok((resources, mut record)) = prepared.map_err(gap) else { return Some(()) };
@@ -96,7 +96,10 @@ pub async fn run(delivery: &Delivery<'_>, environment: &Environment) -> Option<(
 async fn start_wrappers<'a>(delivery: &Delivery<'a>, client: &ClientSettings) -> Vec<(&'a Target, Worker)> {
     let starts = delivery.fleet.targets.iter().map(async |target| {
         let worker = delivery.fleet.start_with(target, client.variables()).await;
-        Some((target, worker.map_err(|problem| delivery.board.post_error(&target.name, &problem.to_string())).ok()?))
+        Some((
+            target,
+            worker.map_err(|problem| delivery.sdk_results.post_error(&target.name, &problem.to_string())).ok()?,
+        ))
     });
     join_all(starts).await.into_iter().flatten().collect()
 }
@@ -137,7 +140,7 @@ async fn check_destination(
 ) -> Option<()> {
     match destination::serves_experiment(&worker.link.client, plan, within).await {
         Ok(true) => return Some(()),
-        Ok(false) => delivery.board.post_error(
+        Ok(false) => delivery.sdk_results.post_error(
             &target.name,
             &format!(
                 "nothing was sent, as its wrapper does not see the experiment; give it this run's {VARIABLE_PREFIX}*"

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::absmartly::delivery::{ClientSettings, USUAL_APPLICATION, USUAL_ENVIRONMENT, Units, VARIABLE_PREFIX};
+use crate::absmartly::delivery::{ClientSettings, DEFAULT_APPLICATION, DEFAULT_ENVIRONMENT, Units, VARIABLE_PREFIX};
 use crate::config::Span;
 use crate::config::urls::{keeps_secrets, plain_url};
 use crate::support::files::read_text;
@@ -45,8 +45,8 @@ impl LiveSettings {
             timeout: variables.under(flags.timeout, "TIMEOUT")?.map_or(Duration::from_secs(300), |span| span.0),
             endpoint: endpoint.with_context(|| format!("bad {VARIABLE_PREFIX}ENDPOINT"))?,
             api_key: variables.get("API_KEY").inspect(|key| secrets::remember(key)),
-            application: variables.get("APPLICATION").unwrap_or_else(|| USUAL_APPLICATION.to_owned()),
-            environment: variables.get("ENVIRONMENT").unwrap_or_else(|| USUAL_ENVIRONMENT.to_owned()),
+            application: variables.get("APPLICATION").unwrap_or_else(|| DEFAULT_APPLICATION.to_owned()),
+            environment: variables.get("ENVIRONMENT").unwrap_or_else(|| DEFAULT_ENVIRONMENT.to_owned()),
         })
     }
 

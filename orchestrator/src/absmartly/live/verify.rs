@@ -43,7 +43,9 @@ pub async fn verify(delivery: &Delivery<'_>, results: &Results<'_>, awaited: &[A
 fn post(delivery: &Delivery, Awaited { target, sent, planned }: &Awaited, reading: Result<&Reading, String>) {
     match reading {
         Ok(reading) => delivery.post_counts(target, sent, &reading.counts(planned)),
-        Err(reason) => delivery.board.post_error(&target.name, &format!("its counts could not be verified: {reason}")),
+        Err(reason) => {
+            delivery.sdk_results.post_error(&target.name, &format!("its counts could not be verified: {reason}"))
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow};
 use clap::Args;
 
-use super::usual_out;
+use super::default_out;
 use crate::report::history::{Entry, HISTORY_FILE, History};
 use crate::report::inputs::Inputs;
 use crate::support::exit::{Ending, Exit, Stop};
@@ -27,8 +27,8 @@ pub struct Arguments {
 }
 
 pub async fn main(arguments: Arguments) -> Ending {
-    let paths = if arguments.paths.is_empty() { vec![usual_out()?] } else { arguments.paths };
-    let path = arguments.history.map_or_else(|| usual_out().map(|out| out.join(HISTORY_FILE)), Ok)?;
+    let paths = if arguments.paths.is_empty() { vec![default_out()?] } else { arguments.paths };
+    let path = arguments.history.map_or_else(|| default_out().map(|out| out.join(HISTORY_FILE)), Ok)?;
     let Inputs { reports, diffs, .. } = Inputs::read(&paths, None)?;
     if reports.is_empty() && diffs.is_empty() {
         return Err(anyhow!("a history takes the results of `run` and `diff`, and none was given").into());

@@ -35,7 +35,7 @@ pub async fn main(command: Command) -> Ending {
     }
 }
 
-fn usual_out() -> Result<PathBuf> {
+fn default_out() -> Result<PathBuf> {
     let out = std::env::var_os("CONFORMANCE_OUT").filter(|out| !out.is_empty()).map(PathBuf::from);
     Ok(Settings { out, ..Settings::default() }.over_files()?.out().to_owned())
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use itertools::Itertools;
 
-use super::{report_file, usual_out};
+use super::{default_out, report_file};
 use crate::render::{badge, checks, junit, markdown, outputs, terminal};
 use crate::report::history::History;
 use crate::report::inputs::Inputs;
@@ -54,7 +54,7 @@ enum Format {
 pub async fn main(arguments: Arguments) -> Result<()> {
     let format = arguments.format.map_or_else(|| format_of(arguments.out.as_deref()), Ok)?;
     ensure!(arguments.sdk.is_none() || format == Format::Badge, "--sdk goes with --format badge");
-    let file = report_file(arguments.file.map_or_else(usual_out, Ok)?);
+    let file = report_file(arguments.file.map_or_else(default_out, Ok)?);
     let inputs = Inputs::read(std::slice::from_ref(&file), None)?;
     let diff = arguments.diff.as_deref().map(store::read_diff).transpose()?;
     let history = arguments.history.as_deref().map(History::read).transpose()?;

@@ -27,7 +27,7 @@ const RECOVERIES: usize = 10;
 /// Stalled cases mostly wait, so each can have a process of its own.
 const SPARE_PROCESSES: usize = 8;
 
-pub struct Lab<'a> {
+pub struct CaseRunner<'a> {
     /// Targets are known by their index in this. The first is the baseline.
     pub names: Vec<String>,
     subjects: Vec<Subject<'a>>,
@@ -61,7 +61,7 @@ pub fn ends_hung(answers: &[Answer]) -> bool {
     answers.last().is_some_and(|answer| answer.status == Status::Hung)
 }
 
-impl<'a> Lab<'a> {
+impl<'a> CaseRunner<'a> {
     pub fn new(fleet: &'a Fleet<'a>, started: Vec<(&'a Target, Vec<Worker>)>, hang_limit: usize) -> Self {
         let subjects = started.into_iter().map(|(target, mut workers)| {
             workers.iter_mut().for_each(|worker| worker.recoveries_left = RECOVERIES);

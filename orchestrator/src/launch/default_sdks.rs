@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use super::install::{NotBuilt, ReleaseLacking, Site, install};
+use super::install::{InstallSetup, NotBuilt, ReleaseLacking, install};
 use super::{Log, Wrapper, cache};
 use crate::config::Settings;
 use crate::config::source::Source;
@@ -10,7 +10,7 @@ use crate::model::left_out::LeftOut;
 use crate::support::files::write_text;
 use crate::support::interrupt::unless_interrupted;
 
-const USUAL_SDKS: [&str; 5] = ["javascript", "python", "go", "rust", "java"];
+const DEFAULT_SDKS: [&str; 5] = ["javascript", "python", "go", "rust", "java"];
 
 /// Nobody asked for these by name, so one that this machine cannot have is left out, and named.
 pub async fn sdks(
@@ -19,7 +19,7 @@ pub async fn sdks(
     may_build: bool,
     left_out: &mut Vec<LeftOut>,
 ) -> Result<Vec<String>> {
-    let wanted = || USUAL_SDKS.into_iter().map(str::to_owned).filter(|sdk| !excluded.contains(sdk));
+    let wanted = || DEFAULT_SDKS.into_iter().map(str::to_owned).filter(|sdk| !excluded.contains(sdk));
     let obstacles = wanted().map(async |sdk| obstacle(&sdk, settings, may_build).await);
     let mut present = Vec::new();
     for (sdk, obstacle) in wanted().zip(futures::future::try_join_all(obstacles).await?) {
@@ -47,8 +47,10 @@ async fn obstacle(sdk: &str, settings: &Settings, may_build: bool) -> Result<Opt
     if wrapper.manifest.locked != Some(false) {
         return Ok(None);
     }
-    let site = Site { settings, log: &Log::default(), may_build, announce: &|doing| note!("{sdk}: {doing}") };
-    let Some(Err(error)) = unless_interrupted(install(&wrapper, &Source::Pinned, &site)).await else { return Ok(None) };
+    let setup = InstallSetup { settings, log: &Log::default(), may_build, announce: &|doing| note!("{sdk}: {doing}") };
+    let Some(Err(error)) = unless_interrupted(install(&wrapper, &Source::Pinned, &setup)).await else {
+        return Ok(None);
+    };
     // `--skip-build` asks no registry, and goes by what `--build-only` was told.
     let last_answer = cache::root()?.join("lacking").join(wrapper.digest(settings)?);
     if error.is::<NotBuilt>() {

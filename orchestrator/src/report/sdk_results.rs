@@ -9,12 +9,12 @@ use crate::model::cell::Outcome;
 use crate::model::side::SideResult;
 use crate::support::secrets;
 
-pub struct Board {
+pub struct SdkResults {
     results: RefCell<IndexMap<String, SideResult>>,
     gaps: RefCell<Vec<String>>,
 }
 
-impl Board {
+impl SdkResults {
     pub fn new<'a>(names: impl Iterator<Item = &'a String>) -> Self {
         let planned = SideResult { outcome: Outcome::NotRun, summary: "did not finish".to_owned(), details: json!({}) };
         Self {
