@@ -5,10 +5,21 @@ use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
-const SECRET_WORDS: [&str; 8] =
-    ["token", "secret", "password", "passwd", "passphrase", "credential", "apikey", "authorization"];
+const SECRET_WORDS: [&str; 11] = [
+    "privatekey",
+    "secretkey",
+    "accesskey",
+    "token",
+    "secret",
+    "password",
+    "passwd",
+    "passphrase",
+    "credential",
+    "apikey",
+    "authorization",
+];
 /// Too common to count inside a longer word.
-const SHORT_SECRET_WORDS: [&str; 5] = ["key", "auth", "pass", "pat", "pwd"];
+const SHORT_SECRET_WORDS: [&str; 6] = ["key", "auth", "pass", "pat", "pw", "pwd"];
 /// `TOKEN_FILE` says something about a secret, and holds none.
 const HARMLESS_ENDINGS: [&str; 12] =
     ["file", "path", "dir", "sock", "url", "endpoint", "name", "user", "username", "type", "provider", "helper"];
@@ -43,9 +54,20 @@ static SETTING: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
+/// Maven's settings, curl's login, and a URL's login in JSON that escapes slashes.
+static TOOL_SETTING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"<(?:password|passphrase)>([^<$\n]+)</|\bcurl [^\n]*?(?:-u|--user) ["']?[^\s:]+:([^\s"'<$]+)|:\\/\\/([^\s/"<\\@]+)@"#,
+    )
+});
+
+fn is_scheme(word: &str) -> bool {
+    ["bearer", "basic"].iter().any(|scheme| scheme.eq_ignore_ascii_case(word))
+}
+
 pub fn is_secret_name(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
-    let words: Vec<_> = name.split(|c: char| !c.is_ascii_alphanumeric()).collect();
+    let words: Vec<_> = name.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()).collect();
     let is_secret = |word: &&str| {
         SHORT_SECRET_WORDS.contains(word) && name != "pwd"
             || SECRET_WORDS.iter().any(|secret| word.strip_suffix('s').unwrap_or(word).ends_with(secret))
@@ -82,9 +104,13 @@ pub fn logins(text: &str) -> Vec<Range<usize>> {
 pub fn labelled(text: &str) -> Vec<Range<usize>> {
     // Most text has no label, and building the patterns takes longer than looking.
     let lower = text.to_ascii_lowercase();
-    if !["auth", "bearer", "token", "secret", "pass", "key"].iter().any(|word| lower.contains(word)) {
+    if !["auth", "bearer", "token", "secret", "pass", "key", "curl ", r":\/\/"].iter().any(|word| lower.contains(word))
+    {
         return Vec::new();
     }
+    let of_tools = TOOL_SETTING
+        .captures_iter(text.as_bytes())
+        .filter_map(|found| Some(found.iter().skip(1).flatten().next()?.range()));
     let of_schemes = SCHEME.captures_iter(text.as_bytes()).filter_map(|found| {
         let value = found.get(2)?.range();
         let is_bearer = found[0].starts_with(b"Bearer") && is_distinctive(&text[value.clone()]);
@@ -93,13 +119,16 @@ pub fn labelled(text: &str) -> Vec<Range<usize>> {
     let of_settings = SETTING.captures_iter(text.as_bytes()).filter_map(|found| {
         let range = found.iter().skip(3).flatten().next()?.range();
         let (value, link) = (&text[range.clone()], text[found.get(2)?.range()].trim());
+        let first_word = value.split(' ').next()?;
         let is_secret = match link {
+            // A quoted name and a quoted value are data, not prose. A scheme's name stays readable.
+            _ if link.starts_with(['"', '\'', '\\']) && found.get(5).is_none() => !is_scheme(first_word),
             "" => found.get(1).is_some() && is_distinctive(value),
-            "=" => !["bearer", "basic"].iter().any(|scheme| scheme.eq_ignore_ascii_case(value)),
+            "=" => !is_scheme(value),
             // Prose has colons too, as in `unexpected token: else`.
             _ => is_distinctive(value),
         };
         (is_secret && !is_switch(value) && !value.starts_with(['$', '<', '=', '{', '-'])).then_some(range)
     });
-    of_schemes.chain(of_settings).collect()
+    of_tools.chain(of_schemes).chain(of_settings).collect()
 }

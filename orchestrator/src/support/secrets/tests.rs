@@ -32,8 +32,17 @@ fn credentials_are_known_by_the_text_around_them() {
             "_auth = \"«bWU6cHc=»\"",
             "NPM_TOKEN=«abcd» mvn -Dpassword='«two words»' --api-key «k3y-of-mine» x?access_token=«abcd»&page=2",
             "X-API-Key: «k3y-of-mine»",
+            r#"{"password": "«plainword»", "url": "https:\/\/«me:pw»@host.invalid"}"#,
+            "<password>«plainword»</password>",
+            "curl -sS -u me:«plainword» https://host.invalid",
         ],
     );
+}
+
+#[test]
+fn a_secret_name_may_be_numbered_joined_or_short() {
+    let variables = [("MY_TOKEN2", "first-4471"), ("PRIVATEKEY", "second-4471"), ("SONATYPE_PW", "third-4471")];
+    masks(&vault_of(&variables), &["«first-4471» «second-4471» «third-4471»"]);
 }
 
 #[test]
