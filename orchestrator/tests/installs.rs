@@ -39,7 +39,13 @@ fn a_damaged_install_is_made_again_and_a_sound_one_never() {
     let installs = |code| run(&workspace, "run").exits(code).stderr.matches("a: installing").count();
     assert_eq!([installs(0), installs(0)], [1, 0]);
 
-    for (file, content) in [("switches", None), ("switches", Some("")), ("switches", Some("vers")), ("made", None)] {
+    for (file, content) in [
+        ("switches", None),
+        ("switches", Some("")),
+        ("switches", Some("vers")),
+        ("switches", Some("version=7.0.0\n")),
+        ("made", None),
+    ] {
         let path = cached(&workspace, file);
         content.map_or_else(|| fs::remove_file(&path), |content| fs::write(&path, content)).unwrap();
         run(&workspace, "run --skip-build").exits(3).says("damaged");
