@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
+use crate::support::secrets::redact;
+
 const PATTERN_LENGTH: usize = 120;
 
 /// What changes from run to run or with the input: addresses, paths, quoted values, ids and numbers.
@@ -15,7 +17,7 @@ static PARTICULARS: LazyLock<Regex> = LazyLock::new(|| {
         r#"\B'[^']*'\B|"[^"]*""#,
         r"\b[0-9a-fA-F]{8}(?:-?[0-9a-fA-F]{4}){0,6}\b",
         r"\b(?:\d|\w*\d{3}|[0-9a-f]{2,}\d)\w*",
-        r"<collector>",
+        r"<collector>|<redacted>",
     ];
     Regex::new(&format!(r"(?:{0})(?:[-.:/]?(?:{0}))*", parts.join("|"))).expect("the pattern is valid")
 });
@@ -42,7 +44,8 @@ pub fn opening(message: &str) -> String {
 }
 
 pub fn matches(pattern: &str, message: &str) -> bool {
-    let message = message.trim();
+    // The message was masked, perhaps in a word of the pattern that some variable happens to hold.
+    let (pattern, message) = (redact(pattern.to_owned()), message.trim());
     let Some((first, rest)) = pattern.split_once('*') else { return pattern == message };
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
     let between = message.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
