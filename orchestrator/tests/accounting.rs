@@ -113,15 +113,31 @@ fn an_exception_is_an_answer_and_its_kind_is_pinned() {
 }
 
 #[test]
-fn a_finding_that_grows_is_new_and_one_that_shrinks_is_not() {
+fn a_finding_with_other_wrong_answers_in_the_same_search_is_new() {
     let workspace = Workspace::new();
-    search(&workspace, "rare1=40", 1).exits(1);
+    search(&workspace, "astral", 1).exits(1);
     workspace.run("accept").exits(0);
-    search(&workspace, "rare1=40,rare2=400", 1).exits(1).says("differences in this search, and has");
+    search(&workspace, "astral,wrong=8", 1).exits(1).says("is listed with other wrong answers in this search");
     workspace.run("accept").exits(0);
     workspace.run("accept").exits(0).says("nothing to change");
-    search(&workspace, "rare1=40,rare2=400", 1).exits(0);
-    search(&workspace, "rare1=40", 1).exits(0);
+    search(&workspace, "astral,wrong=8", 1).exits(0);
+    search(&workspace, "astral", 1).exits(0);
+}
+
+#[test]
+fn a_flaky_finding_is_known_only_near_its_rate() {
+    let workspace = Workspace::new();
+    search(&workspace, "chance=701", 1).exits(1);
+    workspace.run("accept").exits(0);
+    search(&workspace, "chance=677", 2).exits(0);
+    search(&workspace, "chance=53", 1).exits(1).says("is listed as differing on one input in");
+}
+
+#[test]
+fn a_deadlock_by_chance_is_a_flaky_finding() {
+    let workspace = Workspace::new();
+    search(&workspace, "hangs-by-chance=7,hanging=track", 1).exits(1).says("track hangs");
+    search(&workspace, "hangs-by-chance=2111", 1).exits(1).says("assigning hangs by chance");
 }
 
 #[test]

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use crate::support::Workspace;
 use crate::support::planted::with_bug;
 use crate::support::scenarios::{plain, scenario, step, trap};
+use crate::support::{Ran, Workspace};
 
 const FILE: &str = "known-failures/a.toml";
 
@@ -21,6 +21,7 @@ fn an_entry_pins_the_kind_of_error_but_not_its_particulars() {
     workspace.run("accept --filter words --filter riases").exits(2).says("did you mean `raises`");
     workspace.run("accept").exits(0);
     raising("KeyError: no 'b' at http://127.0.0.1:5993/y").exits(0);
+    Ran::of(workspace.command("run").env("PROJECT_KEY", "KeyError")).exits(0);
     raising("KeyError: the context is closed").exits(1);
     raising("NameError: no 'a' at http://127.0.0.1:4001/x").exits(1);
     assert_eq!(workspace.report()["sdk_stats"]["a"]["new"], 2);

@@ -22,12 +22,21 @@ pub enum Row {
     /// One for each experiment, as the SDK gave it.
     Variants(Vec<Value>),
     /// The SDK raised or hung.
-    Failed,
+    Failed(Status),
     /// The wrapper could not ask it.
     Unanswered,
 }
 
 impl Row {
+    /// What a `peek` at the experiment would have answered.
+    pub fn answer(&self, experiment: usize) -> Answer {
+        match self {
+            Self::Variants(variants) => Answer { result: variants[experiment].clone(), ..Answer::default() },
+            Self::Failed(status) => Answer { status: *status, ..Answer::default() },
+            Self::Unanswered => Answer::default(),
+        }
+    }
+
     pub fn variants(&self) -> Option<&[Value]> {
         match self {
             Self::Variants(variants) => Some(variants),
@@ -41,49 +50,64 @@ pub async fn rows(runner: &CaseRunner<'_>, target: usize, chunk: &Chunk, units: 
     if units.is_empty() {
         return Ok(Vec::new());
     }
-    if let Some(rows) = in_bulk(runner, target, chunk, units).await {
-        return Ok(rows);
-    }
+    let has_hung = match in_bulk(runner, target, chunk, units).await {
+        Bulk::Rows(rows) => return Ok(rows),
+        Bulk::Hung => true,
+        Bulk::Unavailable => false,
+    };
     let (cases, targets) = (units.iter().map(|unit| chunk.case(*unit, &chunk.experiments)).collect_vec(), [target]);
     let answers = runner.answer(&cases.iter().map(|case| (case, &targets[..])).collect_vec(), Patience::Full).await?;
-    let row = |answers: Vec<Answer>| match answers.len() {
-        _ if answers.iter().any(|answer| answer.status != Status::Returned) => Row::Failed,
-        length if length <= chunk.experiments.len() => Row::Unanswered,
-        _ => Row::Variants(answers.into_iter().skip(1).map(|answer| answer.result).collect()),
+    let row = |answers: Vec<Answer>| match answers.iter().rfind(|answer| answer.status != Status::Returned) {
+        Some(failure) => Row::Failed(failure.status),
+        None if answers.len() <= chunk.experiments.len() => Row::Unanswered,
+        None => Row::Variants(answers.into_iter().skip(1).map(|answer| answer.result).collect()),
     };
-    Ok(answers.into_iter().flatten().map(row).collect())
+    let mut rows = answers.into_iter().flatten().map(row).collect_vec();
+    // The whole time-out ran out on some unit. If none does it again, the first stands for that one.
+    if has_hung && !rows.contains(&Row::Failed(Status::Hung)) {
+        rows[0] = Row::Failed(Status::Hung);
+    }
+    Ok(rows)
 }
 
-/// `None` where single units must be asked for: the wrapper has no such route, or some unit stalled it.
-async fn in_bulk(runner: &CaseRunner<'_>, target: usize, chunk: &Chunk, units: &[usize]) -> Option<Vec<Row>> {
+enum Bulk {
+    Rows(Vec<Row>),
+    /// The SDK hung on one of the units.
+    Hung,
+    /// The wrapper has no such route, or the request was too much for it.
+    Unavailable,
+}
+
+async fn in_bulk(runner: &CaseRunner<'_>, target: usize, chunk: &Chunk, units: &[usize]) -> Bulk {
     let mut worker = runner.worker(target).await;
     if !worker.link.capabilities.has("assign") || worker.is_given_up() {
-        return None;
+        return Bulk::Unavailable;
     }
     let mut rows = vec![Row::Variants(Vec::new()); units.len()];
     for request in chunk.requests(units) {
         let more = match without_suspension(async || post(&worker.link.client, &request).await).await {
-            Ok(more) => more?,
-            Err(Fault::Unsupported(_)) => return None,
+            Ok(Some(more)) => more,
+            Ok(None) => return Bulk::Hung,
+            Err(Fault::Unsupported(_)) => return Bulk::Unavailable,
             Err(fault) if fault.is_silence() => {
                 if open_files::shortage().is_none() && !worker.is_healthy().await {
                     worker.recover(format!("{fault} (in the assignment sweep)"), false).await;
                 }
-                return None;
+                return Bulk::Unavailable;
             }
             Err(fault) => {
                 runner.note_fault(target, fault);
-                return Some(vec![Row::Unanswered; units.len()]);
+                return Bulk::Rows(vec![Row::Unanswered; units.len()]);
             }
         };
         for (row, more) in rows.iter_mut().zip(more) {
             match (&mut *row, more) {
                 (Row::Variants(variants), Some(more)) => variants.extend(more),
-                _ => *row = Row::Failed,
+                _ => *row = Row::Failed(Status::Raised),
             }
         }
     }
-    Some(rows)
+    Bulk::Rows(rows)
 }
 
 /// Each unit's variants unless the SDK raised, or nothing if it hung.

@@ -7,6 +7,7 @@ use super::Evidence;
 use super::runner::{CaseRunner, Patience, ends_hung};
 use super::suspects::{Nature, Suspect};
 use crate::absmartly::cases::Case;
+use crate::absmartly::cases::symptom::Difference;
 use crate::model::answer::{Answer, Status};
 
 const CASES_AT_ONCE: usize = 1024;
@@ -61,7 +62,10 @@ async fn compare(
         if !parties.is_empty() {
             parties.into_iter().zip(replays.next().unwrap_or_default()).for_each(|(target, own)| answers[target] = own);
             for suspect in with_natures(first, suspects(&case, &answers)) {
-                clusters[suspect.targets[1]].push(evidence.suspects.add(suspect, [index, 0, 0, 0]));
+                let (target, Difference { step, path, .. }) = (suspect.targets[1], suspect.difference.clone());
+                let (answer, cluster) = (suspect.seen[1].at(&path), evidence.suspects.add(suspect, [index, 0, 0, 0]));
+                clusters[target].push(cluster);
+                evidence.tallies[target].note_answer(cluster, &(index, step, path, answer));
             }
         }
         let has_peer = is_whole.iter().filter(|whole| **whole).count() > 1;

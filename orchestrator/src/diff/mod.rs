@@ -151,7 +151,7 @@ impl Search {
 }
 
 /// A search that could compare too little of a target says nothing about it.
-fn shortfalls(name: &str, Tally { cases, units }: &Tally, assignments: u64) -> Vec<String> {
+fn shortfalls(name: &str, Tally { cases, units, .. }: &Tally, assignments: u64) -> Vec<String> {
     let mut found = Vec::new();
     for (inputs, noun) in [(cases, "case"), (units, "unit")] {
         let (left_out, all) = (inputs.not_compared, inputs.not_compared + inputs.compared());

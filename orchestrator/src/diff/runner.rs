@@ -1,7 +1,7 @@
 //! The running targets, as something that answers generated cases.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -18,11 +18,14 @@ use crate::model::answer::{Answer, Status};
 use crate::model::attempt::{Attempt, Fault};
 use crate::model::scenario::Scenario;
 use crate::model::target::TargetInfo;
+use crate::support::clock::Stopwatch;
 use crate::support::json::raw;
 use crate::support::text::counted;
 
 /// No generated case waits for anything, so a call that takes longer is set aside rather than holding up the rest.
 const STALLED_AFTER: Duration = Duration::from_millis(500);
+/// A stall that does not come back may have been the machine's, or a deadlock by chance. So many repeats look for one.
+const REPEATS_OF_A_STALL: usize = 24;
 const RECOVERIES: usize = 10;
 /// Stalled cases mostly wait, so each can have a process of its own.
 const SPARE_PROCESSES: usize = 8;
@@ -42,6 +45,9 @@ struct Subject<'a> {
     workers: Vec<Mutex<Worker>>,
     /// Its answers to the cases on which it hung for the whole time-out.
     hangs: RefCell<HashMap<String, Vec<Answer>>>,
+    hang_count: Cell<usize>,
+    /// The cases that stalled and have not been repeated yet.
+    stalled: RefCell<HashSet<String>>,
     fault_count: Cell<usize>,
     first_fault: RefCell<Option<String>>,
 }
@@ -57,6 +63,10 @@ pub enum Patience {
 /// A case, and the targets that should answer it.
 pub type Order<'a> = (&'a Case, &'a [usize]);
 
+fn identity(scenario: &Scenario) -> String {
+    raw(&(&scenario.payload, &scenario.steps)).get().to_owned()
+}
+
 pub fn ends_hung(answers: &[Answer]) -> bool {
     answers.last().is_some_and(|answer| answer.status == Status::Hung)
 }
@@ -65,8 +75,16 @@ impl<'a> CaseRunner<'a> {
     pub fn new(fleet: &'a Fleet<'a>, started: Vec<(&'a Target, Vec<Worker>)>, hang_limit: usize) -> Self {
         let subjects = started.into_iter().map(|(target, mut workers)| {
             workers.iter_mut().for_each(|worker| worker.recoveries_left = RECOVERIES);
-            let (hangs, fault_count, first_fault) = Default::default();
-            Subject { target, workers: workers.into_iter().map(Mutex::new).collect(), hangs, fault_count, first_fault }
+            let (hangs, hang_count, stalled, fault_count, first_fault) = Default::default();
+            Subject {
+                target,
+                workers: workers.into_iter().map(Mutex::new).collect(),
+                hangs,
+                hang_count,
+                stalled,
+                fault_count,
+                first_fault,
+            }
         });
         let subjects = subjects.collect_vec();
         Self {
@@ -131,15 +149,22 @@ impl<'a> CaseRunner<'a> {
 
     async fn ask(&self, target: usize, scenarios: &[&Scenario], patience: Patience) -> Vec<Vec<Answer>> {
         let subject = &self.subjects[target];
-        if subject.hangs.borrow().len() >= self.hang_limit {
+        if subject.hang_count.get() >= self.hang_limit {
             return vec![Vec::new(); scenarios.len()];
         }
         let shares = scenarios.chunks(scenarios.len().div_ceil(subject.workers.len()).max(1));
         let shares =
             shares.map(async |share| self.run(target, &mut *self.worker(target).await, share, Patience::Brief).await);
         let mut answers = join_all(shares).await.into_iter().flatten().collect_vec();
-        if patience == Patience::Full {
-            let stalled = scenarios.iter().zip(&mut answers).filter(|(_, answers)| ends_hung(answers)).enumerate();
+        let stalled = scenarios.iter().zip(&answers).filter(|(_, answers)| ends_hung(answers));
+        subject.stalled.borrow_mut().extend(stalled.map(|(scenario, _)| identity(scenario)));
+        if patience == Patience::Full && !subject.stalled.borrow().is_empty() {
+            let has_stalled = |scenario: &Scenario| subject.stalled.borrow_mut().remove(&identity(scenario));
+            let stalled = scenarios
+                .iter()
+                .zip(&mut answers)
+                .filter(|(scenario, answers)| has_stalled(scenario) || ends_hung(answers));
+            let stalled = stalled.enumerate();
             let repeats =
                 stream::iter(stalled).for_each_concurrent(SPARE_PROCESSES, async |(turn, (scenario, answers))| {
                     *answers = self.repeat_alone(target, scenario, turn > 0).await;
@@ -152,12 +177,12 @@ impl<'a> CaseRunner<'a> {
     /// One case of each round stays in a process that has been at work, in case it is that process which is stuck.
     async fn repeat_alone(&self, target: usize, scenario: &Scenario, may_use_spare: bool) -> Vec<Answer> {
         let subject = &self.subjects[target];
-        let key = raw(&(&scenario.payload, &scenario.steps)).get().to_owned();
+        let key = identity(scenario);
         if let Some(answers) = subject.hangs.borrow().get(&key) {
             return answers.clone();
         }
         let can_launch = may_use_spare && matches!(subject.target.origin, Origin::Launched { .. });
-        let is_worth_it = || subject.hangs.borrow().len() < self.hang_limit;
+        let is_worth_it = || subject.hang_count.get() < self.hang_limit;
         let mut spare = if can_launch && is_worth_it() { self.fleet.start(subject.target).await.ok() } else { None };
         let worker = match &mut spare {
             Some(spare) => spare,
@@ -166,11 +191,24 @@ impl<'a> CaseRunner<'a> {
         if !is_worth_it() {
             return Vec::new();
         }
-        let answers = self.run(target, worker, &[scenario], Patience::Full).await.concat();
-        if ends_hung(&answers) {
-            subject.hangs.borrow_mut().insert(key, answers.clone());
+        let mut first = None;
+        for _ in 0..REPEATS_OF_A_STALL {
+            let started = Stopwatch::start();
+            let answers = self.run(target, worker, &[scenario], Patience::Full).await.concat();
+            if ends_hung(&answers) {
+                subject.hang_count.update(|count| count + 1);
+                if first.is_none() {
+                    subject.hangs.borrow_mut().insert(key, answers.clone());
+                }
+                return answers;
+            }
+            first.get_or_insert(answers);
+            // A slow case explains its own stall.
+            if started.elapsed() > STALLED_AFTER {
+                break;
+            }
         }
-        answers
+        first.unwrap_or_default()
     }
 
     async fn run(
@@ -206,7 +244,7 @@ impl<'a> CaseRunner<'a> {
             let times = counted(subject.fault_count.get(), "time");
             let faults =
                 subject.first_fault.take().map(|first| format!("{name} gave no answer {times}, first with: {first}"));
-            let hangs = (subject.hangs.borrow().len() >= self.hang_limit)
+            let hangs = (subject.hang_count.get() >= self.hang_limit)
                 .then(|| format!("{name} hung on {}, so it was given no more", counted(self.hang_limit, "case")));
             (name, info, faults.into_iter().chain(hangs).collect())
         })

@@ -14,7 +14,7 @@ use super::assign::{self, Row};
 use super::runner::{CaseRunner, Patience};
 use super::suspects::{Nature, Position, Suspect};
 use crate::absmartly::cases::population::{Chunk, Population};
-use crate::model::answer::{Answer, Status};
+use crate::model::answer::Answer;
 use crate::model::findings::{DiffReport, Rebucketing};
 use crate::support::json::equal;
 
@@ -28,7 +28,7 @@ type Pairs = BTreeMap<(usize, usize, &'static str), (u64, u64)>;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Mismatch {
     targets: [usize; 2],
-    /// The experiment with another variant; none where only one of the two failed.
+    /// The experiment with another variant; none where one of the two failed, and the other not in that way.
     experiment: Option<usize>,
 }
 
@@ -56,7 +56,12 @@ pub async fn run(
         let mut clusters = vec![vec![Vec::new(); chunk.units.len()]; rows.len()];
         for (suspect, position, units) in suspects {
             let (target, cluster) = (suspect.targets[1], evidence.suspects.add(suspect, position));
-            units.into_iter().for_each(|unit| clusters[target][unit].push(cluster));
+            let [_, index, _, experiment] = position;
+            for unit in units {
+                clusters[target][unit].push(cluster);
+                let answer = rows[target][unit].answer(experiment);
+                evidence.tallies[target].note_answer(cluster, &(index, unit, experiment, answer));
+            }
         }
         for unit in 0..chunk.units.len() {
             let answered = rows.iter().positions(|own| own[unit] != Row::Unanswered).collect_vec();
@@ -116,7 +121,7 @@ async fn sweep(runner: &CaseRunner<'_>, chunk: Chunk, index: usize) -> Result<Sw
             };
             let is_steady = mismatch.targets.iter().all(holds_still);
             let rows = mismatch.targets.map(|target| rows[target]);
-            let key = (*mismatch, likeness.clone(), is_steady, *rows[1] == Row::Failed);
+            let key = (*mismatch, likeness.clone(), is_steady, rows.map(|row| row.answer(0).status));
             alike.entry(key).or_insert((rows, Vec::new())).1.push(*unit);
         }
     }
@@ -152,8 +157,14 @@ fn mismatches(rows: &[&Row]) -> Vec<Mismatch> {
 fn places(a: &Row, b: &Row) -> Vec<Option<usize>> {
     match (a, b) {
         (Row::Variants(a), Row::Variants(b)) => a.iter().zip(b).positions(|(a, b)| !equal(a, b)).map(Some).collect(),
-        (Row::Variants(_), Row::Failed) | (Row::Failed, Row::Variants(_)) => vec![None],
-        _ => Vec::new(),
+        (Row::Unanswered, _) | (_, Row::Unanswered) => Vec::new(),
+        _ => {
+            if a == b {
+                Vec::new()
+            } else {
+                vec![None]
+            }
+        }
     }
 }
 
@@ -166,22 +177,23 @@ async fn describe(
     rows: [&Row; 2],
 ) -> Result<Suspect> {
     let Mismatch { targets, experiment } = mismatch;
-    if experiment.is_none() {
-        let case = chunk.case(unit, &chunk.experiments);
+    let failure_in = async |experiments| {
+        let case = chunk.case(unit, experiments);
         let mut answers = runner.answer(&[(&case, &targets[..])], Patience::Full).await?.concat();
         // Another variant before the failure would hide it.
         answers.iter_mut().flatten().for_each(|answer| answer.result = Value::Null);
-        if let Some(suspect) = Suspect::all(&case, targets, [&answers[0], &answers[1]]).pop() {
-            return Ok(suspect);
-        }
+        anyhow::Ok(Suspect::all(&case, targets, [&answers[0], &answers[1]]).pop())
+    };
+    if experiment.is_none()
+        && let Some(in_all) = failure_in(&chunk.experiments[..]).await?
+    {
+        // The experiment that was being read is usually enough, and far quicker to shrink.
+        let read = in_all.difference.step.saturating_sub(1);
+        let alone = failure_in(&chunk.experiments[read..=read]).await?;
+        return Ok(alone.filter(|alone| alone.difference.is_like(&in_all.difference)).unwrap_or(in_all));
     }
     let place = experiment.unwrap_or(0);
-    let [baseline, other] = rows.map(|row| {
-        let failure = Answer { status: Status::Raised, ..Answer::default() };
-        let peek =
-            row.variants().map_or(failure, |variants| Answer { result: variants[place].clone(), ..Answer::default() });
-        [Answer::default(), peek]
-    });
+    let [baseline, other] = rows.map(|row| [Answer::default(), row.answer(place)]);
     let case = chunk.case(unit, &chunk.experiments[place..=place]);
     let suspect = Suspect::all(&case, targets, [&baseline, &other]).pop().expect("the rows differ in this place");
     Ok(Suspect { nature: if experiment.is_some() { Nature::Steady } else { Nature::Flaky }, ..suspect })

@@ -2,13 +2,31 @@
 
 use std::collections::HashMap;
 
+use serde::Serialize;
+
 use super::suspects::Cluster;
 use crate::model::findings::Counts;
+use crate::support::json::raw;
 
 #[derive(Clone, Default)]
 pub struct Tally {
     pub cases: Inputs,
     pub units: Inputs,
+    /// For each cluster, the sum of its differences' checksums, which no order of arrival changes.
+    checksums: HashMap<Cluster, u32>,
+}
+
+impl Tally {
+    /// Takes the wrong answer, and where it was given.
+    pub fn note_answer(&mut self, cluster: Cluster, difference: &impl Serialize) {
+        let sum = self.checksums.entry(cluster).or_default();
+        *sum = sum.wrapping_add(crc32fast::hash(raw(difference).get().as_bytes()));
+    }
+
+    /// Stands for every wrong answer in these clusters.
+    pub fn checksum<'a>(&self, clusters: impl Iterator<Item = &'a Cluster>) -> u32 {
+        clusters.filter_map(|cluster| self.checksums.get(cluster)).fold(0, |sum, one| sum.wrapping_add(*one))
+    }
 }
 
 /// Cases, or units.

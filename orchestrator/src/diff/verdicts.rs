@@ -102,14 +102,22 @@ fn as_known(found: &Found, owner: &Suspect, searched: &Searched) -> KnownFinding
     let (id, manner) = (found.id(), &owner.difference.manner);
     let is_alike = |other: &&Suspect| other.targets[1] == owner.targets[1] && other.difference.manner == *manner;
     let alike = searched.found.iter().filter(|other| other.id() == id).flat_map(|other| &other.owners).filter(is_alike);
-    let differences = alike.map(|other| searched.inputs_in(other, |cluster| cluster.is_repeatable)).sum();
-    let is_counted = owner.nature != Nature::Flaky;
-    KnownFinding::Exact(ExactFinding {
-        id,
-        seen: manner.status,
-        error: manner.error.clone(),
-        search: is_counted.then(|| searched.digest.clone()),
-        differences: is_counted.then_some(differences),
+    let (seen, error) = (manner.status, manner.error.clone());
+    let kind =
+        ExactFinding { id: id.clone(), seen, error, search: None, differences: None, answers: None, one_in: None };
+    KnownFinding::Exact(if owner.nature == Nature::Flaky {
+        let differences = searched.inputs_in(owner, |_| true).max(1);
+        ExactFinding { differences: Some(differences), one_in: Some(searched.inputs_like(owner) / differences), ..kind }
+    } else {
+        let differences = alike.clone().map(|other| searched.inputs_in(other, |cluster| cluster.is_repeatable)).sum();
+        let clusters = alike.flat_map(|other| &other.clusters).filter(|cluster| cluster.is_repeatable);
+        let answers = format!("{:08x}", searched.tallies[owner.targets[1]].checksum(clusters));
+        ExactFinding {
+            search: Some(searched.digest.clone()),
+            differences: Some(differences),
+            answers: Some(answers),
+            ..kind
+        }
     })
 }
 

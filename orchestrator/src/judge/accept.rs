@@ -109,18 +109,16 @@ pub fn changes_for_diff(
         let by_id = finding.listings.is_empty().then(|| KnownFinding::Id(finding.id.clone()));
         own.map(|listing| listing.finding.clone()).chain(by_id).map(|listing| (listing, finding.impact))
     });
-    let listings = listings.collect_vec();
-    let is_outdated = |old: &KnownFinding| listings.iter().any(|(new, _)| old.is_outdated_by(new));
     let is_unmet_by = |id: &String, target: &String| {
         Some(target) == diff.reference.as_ref() || diff.unmet.get(target).is_some_and(|ids| ids.contains(id))
     };
     let unmet = targets.iter().filter_map(|target| diff.unmet.get(*target)).flatten();
     let unmet = unmet.filter(|id| prune && targets.iter().all(|target| is_unmet_by(id, target)));
     let unmet = unmet.collect_vec();
-    let gone = listed.iter().filter(|old| is_outdated(old) || unmet.iter().any(|id| *id == old.id()));
-    let add = listings.iter().filter(|(listing, _)| !is_outdated(listing)).map(|(listing, impact)| {
-        let item = Item::Finding(listing.clone());
-        (Unlisted { item, kind: Kind::SdkBug, impact: *impact, reason: None }, Scope::default())
+    let gone = listed.iter().filter(|old| unmet.iter().any(|id| *id == old.id()));
+    let add = listings.map(|(listing, impact)| {
+        let item = Item::Finding(listing);
+        (Unlisted { item, kind: Kind::SdkBug, impact, reason: None }, Scope::default())
     });
     Changes {
         add: add.collect(),

@@ -10,7 +10,8 @@ use crate::support::json::word;
 pub enum Objection {
     Unlisted,
     OtherKind(String),
-    Wider { listed: u64, seen: u64 },
+    OtherAnswers { listed: u64, seen: u64 },
+    MoreOften(u64),
 }
 
 impl KnownFinding {
@@ -26,16 +27,16 @@ impl KnownFinding {
             Self::Exact(exact) => Some(exact),
         }
     }
-
-    /// Whether `newer` lists the same in the same search, and so takes this one's place.
-    pub fn is_outdated_by(&self, newer: &Self) -> bool {
-        self.exact().zip(newer.exact()).is_some_and(|(old, new)| {
-            old.differences < new.differences && *new == ExactFinding { differences: new.differences, ..old.clone() }
-        })
-    }
 }
 
 impl ExactFinding {
+    /// Chance may double the listed rate, and add a few to a count that is small.
+    fn has_rate_of(&self, seen: &Self) -> bool {
+        let differences = seen.differences.unwrap_or(0);
+        let inputs = differences * seen.one_in.unwrap_or(0);
+        self.one_in.is_none_or(|one_in| differences <= 2 * inputs / one_in.max(1) + 5)
+    }
+
     fn has_kind_of(&self, seen: &Self) -> bool {
         let error = seen.error.as_deref().unwrap_or("");
         self.seen == seen.seen && self.error.as_ref().is_none_or(|pattern| error_kind::matches(pattern, error))
@@ -53,9 +54,15 @@ pub fn objection(listed: &[&KnownFinding], seen: &KnownFinding) -> Option<Object
     if alike.is_empty() {
         return Some(Objection::OtherKind([word(seen.seen)].into_iter().chain(seen.error.clone()).join(" ")));
     }
-    let listed =
-        alike.iter().filter(|listed| listed.search == seen.search).filter_map(|listed| listed.differences).max()?;
-    seen.differences.filter(|seen| *seen > listed).map(|seen| Objection::Wider { listed, seen })
+    if seen.one_in.is_some() {
+        let listed = alike.iter().filter_map(|listed| listed.one_in).min();
+        return listed.filter(|_| !alike.iter().any(|listed| listed.has_rate_of(seen))).map(Objection::MoreOften);
+    }
+    let counted =
+        alike.into_iter().filter(|listed| listed.answers.is_some() && listed.search == seen.search).collect_vec();
+    let listed = counted.last()?.differences.unwrap_or(0);
+    let is_changed = counted.iter().all(|listed| listed.answers != seen.answers);
+    is_changed.then(|| Objection::OtherAnswers { listed, seen: seen.differences.unwrap_or(0) })
 }
 
 impl Objection {
@@ -64,9 +71,10 @@ impl Objection {
         match self {
             Self::Unlisted => None,
             Self::OtherKind(kind) => Some(format!("is listed with another answer; now the call {kind}")),
-            Self::Wider { listed, seen } => {
-                Some(format!("is listed with {listed} differences in this search, and has {seen}"))
-            }
+            Self::MoreOften(one_in) => Some(format!("is listed as differing on one input in {one_in}")),
+            Self::OtherAnswers { listed, seen } => Some(format!(
+                "is listed with other wrong answers in this search: on {listed} inputs, and now on {seen}"
+            )),
         }
     }
 }

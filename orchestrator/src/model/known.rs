@@ -106,7 +106,7 @@ pub enum Item {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(
     untagged,
-    expecting = "expected a finding's id, or a table of `id`, `seen`, `error`, `search` and `differences`"
+    expecting = "expected a finding's id, or a table with `id` and `seen` as `conformance accept` writes it"
 )]
 pub enum KnownFinding {
     /// Any finding with this id.
@@ -126,7 +126,13 @@ pub struct ExactFinding {
     /// Stands for the inputs of the search that was accepted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub search: Option<String>,
-    /// The most cases and units of that search that the finding excuses.
+    /// How many cases and units differed in that search.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub differences: Option<u64>,
+    /// Stands for those inputs and their wrong answers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answers: Option<String>,
+    /// For a flaky finding, how many inputs there were for each that differed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub one_in: Option<u64>,
 }

@@ -37,6 +37,8 @@ def is_hit(name, value, action, unit, seed):
         return action == value
     if kind in ("astral", "astral-raises"):
         return action == "peek" and any(ord(character) > 0xFFFF for character in str(unit))
+    if kind == "hangs-by-chance":
+        return action == ON.get("hanging", "peek") and next(CALLS) % int(value) == 0
     if kind == "once":
         return action == "peek" and next(CALLS) == int(value)
     if kind == "chance":
@@ -64,7 +66,7 @@ class Context:
             note(planted=name)
         if "raises" in name:
             raise Raised(f"{ON.get('error', 'ValueError')}: cannot assign {self.unit!r} at {time.time()}")
-        return 7
+        return int(ON.get("wrong", 7))
 
 
 def run_scenario(steps):
