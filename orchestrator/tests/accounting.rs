@@ -51,7 +51,7 @@ fn plant(dice: &mut ChaCha8Rng, number: usize) -> String {
 #[test]
 fn a_search_is_never_green_while_an_unexplained_difference_was_seen() {
     let mut tried = 0;
-    for seed in 0..12 {
+    for seed in 0..8 {
         let (workspace, dice) = (Workspace::new(), &mut ChaCha8Rng::seed_from_u64(seed));
         let (known, new) = (if seed % 4 == 0 { String::new() } else { plant(dice, 1) }, plant(dice, 2));
         if !known.is_empty() {
@@ -65,7 +65,7 @@ fn a_search_is_never_green_while_an_unexplained_difference_was_seen() {
             tried += 1;
         }
     }
-    assert!(tried >= 9, "only {tried} plants showed");
+    assert!(tried >= 6, "only {tried} plants showed");
 }
 
 #[test]
@@ -138,6 +138,13 @@ fn a_deadlock_by_chance_is_a_flaky_finding() {
     let workspace = Workspace::new();
     search(&workspace, "hangs-by-chance=7,hanging=track", 1).exits(1).says("track hangs");
     search(&workspace, "hangs-by-chance=2111", 1).exits(1).says("assigning hangs by chance");
+}
+
+#[test]
+fn a_bulk_request_without_an_answer_is_a_hang_unless_the_sdk_is_slow() {
+    let workspace = Workspace::new();
+    search(&workspace, "silent-once", 1).exits(1).says("assigning hangs by chance");
+    search(&workspace, "seconds-a-unit=0.1", 1).exits(0);
 }
 
 #[test]

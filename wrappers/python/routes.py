@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import time
 from concurrent import futures
 from importlib import metadata
 from pathlib import Path
@@ -95,10 +96,11 @@ def _assign(params: Json, timeout: float) -> list[object]:
                 rows.append(None)
 
     # The time limit is for one call, so only a lack of progress counts as hung.
-    work, seen = POOL.submit(assign_all), 0
-    while futures.wait([work], timeout).not_done:
-        if len(rows) == seen:
+    work, seen, progressed_at = POOL.submit(assign_all), 0, time.monotonic()
+    while futures.wait([work], timeout / 10).not_done:
+        if len(rows) > seen:
+            seen, progressed_at = len(rows), time.monotonic()
+        elif time.monotonic() - progressed_at >= timeout:
             raise Hung
-        seen = len(rows)
     work.result()
     return rows

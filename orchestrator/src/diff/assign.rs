@@ -13,8 +13,10 @@ use crate::absmartly::cases::population::{Chunk, Request};
 use crate::execute::{Client, reply};
 use crate::model::answer::{Answer, Status};
 use crate::model::attempt::Fault;
-use crate::support::clock::without_suspension;
+use crate::support::clock::{Stopwatch, without_suspension};
 use crate::support::open_files;
+
+const SAMPLE_ONE_IN: usize = 10;
 
 /// What a target did with one unit.
 #[derive(Clone, PartialEq)]
@@ -92,6 +94,8 @@ async fn in_bulk(runner: &CaseRunner<'_>, target: usize, chunk: &Chunk, units: &
             Err(fault) if fault.is_silence() => {
                 if open_files::shortage().is_none() && !worker.is_healthy().await {
                     worker.recover(format!("{fault} (in the assignment sweep)"), false).await;
+                } else if matches!(fault, Fault::TimedOut(_)) && !is_too_slow(&worker.link.client, request).await {
+                    return Bulk::Hung;
                 }
                 return Bulk::Unavailable;
             }
@@ -108,6 +112,14 @@ async fn in_bulk(runner: &CaseRunner<'_>, target: usize, chunk: &Chunk, units: &
         }
     }
     Bulk::Rows(rows)
+}
+
+/// Whether the SDK's speed explains a request that ran out of time, to judge by a sample of its units.
+async fn is_too_slow(client: &Client, mut request: Request<'_>) -> bool {
+    request.units.truncate(request.units.len().div_ceil(SAMPLE_ONE_IN));
+    let started = Stopwatch::start();
+    let has_hung = matches!(post(client, &request).await, Ok(None));
+    !has_hung && started.elapsed() * SAMPLE_ONE_IN as u32 > client.timeout / 2
 }
 
 /// Each unit's variants unless the SDK raised, or nothing if it hung.

@@ -14,6 +14,7 @@ from switches import ON, note
 
 REQUEST = threading.local()
 CALLS = itertools.count(1)
+BULK_REQUESTS = itertools.count(1)
 CAPABILITIES = "batch assign dataRefresh variableKeysMap globalCustomFieldKeys getUnits getAttributes"
 SLOW_FOR_MS = 2500
 
@@ -99,6 +100,9 @@ def route(path, body):
     if path == ["batch"]:
         return 200, {"result": [run_scenario(steps) for steps in body["scenarios"]]}
     if path == ["assign"]:
+        if "silent-once" in ON and next(BULK_REQUESTS) == 1:
+            threading.Event().wait()
+        time.sleep(float(ON.get("seconds-a-unit", 0)) * len(body["units"]))
         try:
             return 200, {"result": [variants(unit, body) for unit in body["units"]]}
         except Hung:
