@@ -12,7 +12,7 @@ use itertools::Itertools;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use crate::support::files::{ensure_writable, remove, try_lock, write_atomically};
+use crate::support::files::{ensure_writable, remove, state_folder, try_lock, write_atomically};
 use crate::support::inside::Pattern;
 use crate::support::text::{digest, printable};
 
@@ -32,7 +32,7 @@ pub struct Folder {
 impl Folder {
     pub fn claim(chosen: Option<&Path>) -> Result<Self> {
         let (root, states, temporary) = match chosen {
-            Some(root) => (root.to_owned(), state_folder()?, None),
+            Some(root) => (root.to_owned(), state_folder("agent")?, None),
             None => {
                 let folder = tempfile::Builder::new().prefix("conformance-agent-").tempdir()?;
                 (folder.path().join("work"), folder.path().join("state"), Some(folder))
@@ -119,12 +119,6 @@ impl Drop for Borrowed<'_> {
             note!("The job's files are not all removed yet: {}", printable(&format!("{error:#}"), 500));
         }
     }
-}
-
-/// Not the cache, which may be deleted at any time: this holds the operator's own files.
-fn state_folder() -> Result<PathBuf> {
-    let folder = dirs::state_dir().or_else(dirs::data_local_dir).context("there is no home folder; set HOME")?;
-    Ok(folder.join("conformance/agent"))
 }
 
 fn move_path(from: &Path, to: &Path) -> Result<()> {

@@ -59,10 +59,15 @@ pub fn passed_nothing(report: &Report, target: &str) -> bool {
     stats.total > stats.not_run && stats.passed == 0 && !(is_selection && stats.failed > 0)
 }
 
-/// A reason for each target that would be green without having passed anything.
+/// Whether the target would be green without having passed anything.
+pub fn is_unproven(report: &Report, target: &str) -> bool {
+    report.sdk_stats[target].new == 0 && passed_nothing(report, target)
+}
+
+/// A reason for each such target.
 pub fn unproven(report: &Report) -> Vec<String> {
-    let names = report.sdk_stats.iter().filter(|(name, stats)| stats.new == 0 && passed_nothing(report, name));
-    names.map(|(name, _)| format!("{name} passed no scenario, so nothing shows that it works")).collect()
+    let names = report.sdk_stats.keys().filter(|name| is_unproven(report, name));
+    names.map(|name| format!("{name} passed no scenario, so nothing shows that it works")).collect()
 }
 
 pub fn exit(report: &Report) -> Exit {

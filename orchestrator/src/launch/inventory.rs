@@ -10,7 +10,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use crate::support::files::write_text;
+use crate::support::files::{checksum, write_text};
 
 const FILE_NAME: &str = ".inventory.json";
 
@@ -27,11 +27,7 @@ struct Item {
 struct Content {
     size: u64,
     modified: SystemTime,
-    checksum: u32,
-}
-
-fn checksum(file: &Path) -> Option<u32> {
-    fs::read(file).ok().map(|bytes| crc32fast::hash(&bytes))
+    checksum: String,
 }
 
 fn is_program(data: &fs::Metadata) -> bool {
@@ -44,7 +40,11 @@ pub fn take(folder: &Path) -> Result<()> {
         entries.filter(|entry| !entry.file_type().is_dir() && entry.file_name() != FILE_NAME).filter_map(|entry| {
             let (path, data) = (entry.path().strip_prefix(folder).ok()?.to_str()?, fs::metadata(entry.path()).ok()?);
             let content = || {
-                Some(Content { size: data.len(), modified: data.modified().ok()?, checksum: checksum(entry.path())? })
+                Some(Content {
+                    size: data.len(),
+                    modified: data.modified().ok()?,
+                    checksum: checksum(entry.path()).ok()?,
+                })
             };
             let content = entry.file_type().is_file().then(content).flatten();
             Some(Item { path: path.to_owned(), is_program: is_program(&data), content })
@@ -60,7 +60,7 @@ pub fn is_whole(folder: &Path) -> bool {
         let Ok(data) = fs::metadata(&file) else { return is_remade };
         let is_kept = |content: &Content| match data.len().cmp(&content.size) {
             Ordering::Equal if is_remade || data.modified().ok() == Some(content.modified) => true,
-            Ordering::Equal => checksum(&file) == Some(content.checksum),
+            Ordering::Equal => checksum(&file).is_ok_and(|now| now == content.checksum),
             other => other == Ordering::Greater,
         };
         is_program(&data) >= item.is_program && item.content.as_ref().is_none_or(is_kept)

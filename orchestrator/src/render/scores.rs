@@ -57,7 +57,7 @@ pub fn rows(view: View<'_>) -> Vec<Row<'_>> {
 
 fn standing_in_run(report: &Report, name: &str) -> Option<Standing> {
     let stats = report.sdk_stats.get(name)?;
-    let is_unproven = stats.new == 0 && judge::passed_nothing(report, name);
+    let is_unproven = judge::is_unproven(report, name);
     Some(if report.targets[name].problem.is_some() || is_unproven || stats.not_run > 0 || stats.total == 0 {
         Standing::Incomplete
     } else if stats.new > 0 || report.stale.iter().any(|stale| stale.target == name) {

@@ -11,8 +11,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use super::written::checksum;
-use crate::support::files::{remove, write_json};
+use crate::support::files::{checksum, remove, write_json};
 
 pub const FOLDER: &str = "runs";
 /// These end the folders' names. Each kind is counted alone, so that one does not push out another.

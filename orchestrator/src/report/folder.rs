@@ -9,11 +9,9 @@ use itertools::Itertools;
 
 use super::archive;
 use super::store::{LOG_FOLDER, read_diff};
-use super::written::{
-    Author, LIST_FILE, List, RENDERED_FILES, RESULT_FILES, Written, checksum, looks_like_ours, started,
-};
+use super::written::{Author, LIST_FILE, List, RENDERED_FILES, RESULT_FILES, Written, looks_like_ours, started};
 use crate::model::findings::{DIFF_FILE, FINDINGS_FOLDER};
-use crate::support::files::{INPUT_LIMIT, lock, read_text, remove, write_atomically, write_json};
+use crate::support::files::{INPUT_LIMIT, checksum, lock, read_text, remove, write_atomically, write_json};
 use crate::support::inside::relative;
 use crate::support::text::{counted, printable};
 

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::BufRead;
-use std::io::{BufReader, Read};
+use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::store::{FAILED_TESTS_FILE, JUNIT_FILE, PAGE_FILE, REPORT_FILE, SUMMARY_FILE};
 use crate::model::findings::DIFF_FILE;
+use crate::support::files::checksum;
 
 /// No dot starts its name, since CI artifacts leave out hidden files.
 pub const LIST_FILE: &str = "conformance-files.json";
@@ -55,21 +55,6 @@ impl Written {
     pub fn of(folder: &Path, name: &str, by: Option<Author>) -> Result<Self> {
         Ok(Self { checksum: checksum(&folder.join(name))?, by, started: started(folder, name) })
     }
-}
-
-/// It has only to notice an edit, and must be quick on a report of 100 MB.
-pub fn checksum(path: &Path) -> Result<String> {
-    let read = || {
-        let mut file = BufReader::with_capacity(128 << 10, File::open(path)?);
-        let (mut hasher, mut length) = (crc32fast::Hasher::new(), 0);
-        while let count @ 1.. = file.fill_buf()?.len() {
-            hasher.update(file.buffer());
-            file.consume(count);
-            length += count;
-        }
-        std::io::Result::Ok(format!("{length}-{:08x}", hasher.finalize()))
-    };
-    read().with_context(|| format!("cannot read {}", path.display()))
 }
 
 fn head(path: &Path, length: u64) -> Option<String> {

@@ -1,9 +1,9 @@
 //! Reading what users saved, and writing without ever leaving half a file.
 
 use std::fs::{self, File, Permissions, TryLockError};
-use std::io::{BufWriter, Read, Write};
+use std::io::{BufRead, BufReader, BufWriter, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -66,6 +66,27 @@ pub fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> Resul
 
 pub fn write_text(path: &Path, text: &str) -> Result<()> {
     write_atomically(path, |file| Ok(file.write_all(text.as_bytes())?))
+}
+
+/// It has only to notice an edit, and must be quick on a report of 100 MB.
+pub fn checksum(path: &Path) -> Result<String> {
+    let read = || {
+        let mut file = BufReader::with_capacity(128 << 10, File::open(path)?);
+        let (mut hasher, mut length) = (crc32fast::Hasher::new(), 0);
+        while let count @ 1.. = file.fill_buf()?.len() {
+            hasher.update(file.buffer());
+            file.consume(count);
+            length += count;
+        }
+        std::io::Result::Ok(format!("{length}-{:08x}", hasher.finalize()))
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// A folder for what must outlast the cache, which may be deleted at any time.
+pub fn state_folder(name: &str) -> Result<PathBuf> {
+    let state = dirs::state_dir().or_else(dirs::data_local_dir).context("there is no home folder; set HOME")?;
+    Ok(state.join("conformance").join(name))
 }
 
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {

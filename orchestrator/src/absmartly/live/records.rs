@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::abs::Abs;
 use crate::launch::cache;
-use crate::support::files::{INPUT_LIMIT, read_text, try_lock, write_json};
+use crate::support::files::{INPUT_LIMIT, read_text, state_folder, try_lock, write_json};
 
 const FOLDER: &str = "experiments";
 const FILE: &str = "experiment.json";
@@ -31,16 +31,10 @@ pub struct Record {
     _lock: File,
 }
 
-/// Not in the cache, which may be deleted at any time.
-fn root() -> Result<PathBuf> {
-    let state = dirs::state_dir().or_else(dirs::data_local_dir).context("there is no home folder; set HOME")?;
-    Ok(state.join("conformance").join(FOLDER))
-}
-
 impl Record {
     /// Written before the experiment is created, so that not even a killed run loses track of it.
     pub fn open(name: &str, abs: &Abs) -> Result<Self> {
-        let folder = root()?.join(name);
+        let folder = state_folder(FOLDER)?.join(name);
         let lock = try_lock(&folder)?.with_context(|| format!("{} is in use", folder.display()))?;
         let (profile, endpoint) = (abs.profile.clone(), Some(abs.endpoint.clone()));
         let created = Created { name: name.to_owned(), profile, endpoint, id: None };
@@ -71,7 +65,7 @@ impl Record {
     /// This profile's records whose runs have ended.
     pub fn left_behind(profile: &str) -> Result<Vec<Self>> {
         // Release 0.1.0 kept them in the cache.
-        let roots = [root()?, cache::root()?.join(FOLDER)];
+        let roots = [state_folder(FOLDER)?, cache::root()?.join(FOLDER)];
         let folders = roots.iter().flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path()).sorted();
         let mut records = Vec::new();
         for folder in folders.filter(|folder| folder.join(FILE).exists()) {
